@@ -1,0 +1,1 @@
+"""Tells whether a picture, video, recording or transcript was made by a generator."""
