@@ -1,0 +1,146 @@
+"""Decodes files in worker processes, so that a decoder that hangs or crashes costs one file."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from authenticity.media.files import Inspect
+from authenticity.media.limits import Limits
+from authenticity.media.parts import Gap, Part, Summary
+from authenticity.media.worker import Progress
+from authenticity.records import AuthenticityError, Status
+
+START_S = 120.0
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Decoders:
+    """A thread-safe pool with one worker for each file that is being decoded at that moment.
+
+    `inspect` must be picklable. The worker runs it on each file before decoding.
+    """
+
+    def __init__(self, limits: Limits = Limits(), inspect: Inspect | None = None) -> None:  # noqa: B008
+        self.limits = limits
+        self._setup = (limits, inspect)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._all: weakref.WeakSet[_Worker] = weakref.WeakSet()
+
+    def decode(self, path: str | PathLike[str]) -> Iterator[Part | Summary]:
+        """The file's parts as they are made, then exactly one summary."""
+        worker, known = self._take(), Summary()
+        try:
+            worker.send(Path(path).absolute())
+            while not isinstance(message := worker.receive(self.limits.stall_s), Summary):
+                if isinstance(message, Progress):
+                    known = message.summary
+                else:
+                    yield message
+        except _LostError as loss:
+            message = replace(known, gap=Gap(Status.FAILED, str(loss)))
+        except BaseException:  # abandoned or interrupted, with the rest of the file in the pipe
+            worker.stop()
+            raise
+        else:
+            with self._lock:
+                self._idle.append(worker)
+        yield message
+
+    def close(self) -> None:
+        """Ends every worker. Files being decoded fail; a later call starts a new worker."""
+        with self._lock:
+            workers, self._idle = list(self._all), []
+        for worker in workers:
+            worker.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take(self) -> "_Worker":
+        with self._lock:
+            while self._idle:
+                if (worker := self._idle.pop()).process.poll() is None:
+                    return worker
+            self._all.add(worker := _Worker())
+        try:
+            worker.send(self._setup)
+            fault = worker.receive(START_S)
+        except _LostError as loss:
+            fault = str(loss)
+        if fault:
+            worker.stop()
+            raise AuthenticityError(f"a decoding process could not start: {fault}")
+        return worker
+
+
+class _LostError(Exception):
+    """The worker is gone."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        here = Path(__file__).absolute()
+        # Files under examination may lie in the current folder, and one may be named numpy.py.
+        paths = [entry for entry in sys.path if Path(entry).resolve() != Path.cwd().resolve()]
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", here.with_name("launch.py"), here.parents[2], *paths],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment | ONE_THREAD,
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        # Also runs when the pool is dropped without being closed, and at exit.
+        self.stop = weakref.finalize(self, _end, self.process)
+
+    def send(self, message: object) -> None:
+        assert self.process.stdin
+        data = pickle.dumps(message)
+        with suppress(OSError, ValueError):  # a dead worker shows at the next `receive`
+            self.process.stdin.write(data)
+            self.process.stdin.flush()
+
+    def receive(self, timeout_s: float) -> Any:
+        """The clock runs only in here, so a slow consumer is never taken for a stall."""
+        assert self.process.stdout
+        stalled = threading.Event()
+
+        def give_up() -> None:
+            stalled.set()
+            self.process.kill()
+
+        timer = threading.Timer(min(timeout_s, threading.TIMEOUT_MAX), give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            return pickle.load(self.process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            if stalled.is_set():
+                raise _LostError(f"the decoder made no progress for {timeout_s:g} s") from None
+            raise _LostError(f"the decoder crashed (exit status {self.process.wait()})") from None
+        finally:
+            timer.cancel()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout):
+        assert pipe
+        with suppress(OSError):
+            pipe.close()

@@ -1,0 +1,88 @@
+"""Chooses the tracks of a sound or video file, and hands each to its reader."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from authenticity.media import containers, sound, speech, video
+from authenticity.media.parts import Gap, Part
+from authenticity.media.reading import Reading, UnreadableError
+from authenticity.records import Kind, Modality, Status
+
+Track = TypeVar("Track", bound=Stream)
+ARTWORK = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+def file_parts(path: Path, reading: Reading) -> Iterator[Part]:
+    picture, voice = survey(path, reading)
+    reading.progress()
+    if picture is not None:
+        yield from reading.modality(Modality.VISUAL, video.frames(path, picture, reading))
+    if voice is not None:
+        windows = speech.windows(sound.file_blocks(path, voice, reading), reading)
+        yield from reading.modality(Modality.SPEECH, windows)
+
+
+def survey(path: Path, reading: Reading) -> tuple[int | None, int | None]:
+    """Describes the file, and returns the indices of the video and sound streams to decode."""
+    with containers.opened(path) as container:
+        videos = [s for s in container.streams.video if not s.disposition & ARTWORK]
+        sounds = list(container.streams.audio)
+        tracks: list[Stream] = [*videos, *sounds]
+        if not tracks:
+            raise UnreadableError(Status.FAILED, "the container holds no video or sound track")
+        reading.kind = Kind.VIDEO if videos else Kind.AUDIO
+        reading.describe(
+            format=container.format.name,
+            codecs=tuple(_codec(track) for track in tracks),
+            duration_s=container.duration / av.time_base if container.duration else None,
+        )
+        if videos and not sounds:
+            reading.gaps[Modality.SPEECH] = Gap(Status.INSUFFICIENT, "there is no sound track")
+        picture = _choose(videos, Modality.VISUAL, reading)
+        voice = _choose(sounds, Modality.SPEECH, reading)
+        if picture:
+            reading.describe(width=picture.width, height=picture.height)
+        if voice:
+            reading.describe(sample_rate_hz=voice.sample_rate, channels=voice.channels)
+        _refuse_if_long(container, reading)
+        return picture.index if picture else None, voice.index if voice else None
+
+
+def _codec(track: Stream) -> str:
+    return track.codec_context.codec.canonical_name if track.codec_context else "unknown"
+
+
+def _choose(tracks: Sequence[Track], modality: Modality, reading: Reading) -> Track | None:
+    """The track that a player would start with, among those that have a decoder."""
+    usable = [track for track in tracks if track.codec_context]
+    if not usable:
+        if tracks:
+            reason = f"unsupported codec: there is no decoder for the {tracks[0].type} track"
+            reading.gaps[modality] = Gap(Status.UNSUPPORTED, reason)
+        return None
+    chosen = max(usable, key=lambda track: bool(track.disposition & Disposition.default))
+    if len(tracks) > 1:
+        reading.note(
+            f"of {len(tracks)} {chosen.type} tracks, only number {tracks.index(chosen) + 1}"
+            f" ({_codec(chosen)}) was examined"
+        )
+    return chosen
+
+
+def _refuse_if_long(container: InputContainer, reading: Reading) -> None:
+    """Headers can be wrong, so a stated length counts only if packets are found that far in."""
+    if (reading.media.duration_s or 0) <= reading.limits.duration_s:
+        return
+    origin_s = containers.origin_s(container)
+    with suppress(av.FFmpegError, OSError):
+        container.seek(int((origin_s + reading.limits.duration_s) * av.time_base))
+        for packet in container.demux():
+            reading.progress()
+            if packet.size and packet.pts is not None and packet.time_base:
+                containers.check_duration(float(packet.pts * packet.time_base) - origin_s, reading)

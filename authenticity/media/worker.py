@@ -1,0 +1,75 @@
+"""The decoding process. Pickled messages come on standard input and go on standard output.
+
+It receives the limits and the inspector, answers None or why it cannot start, and then answers
+each path with parts and `Progress` reports, and last a summary.
+"""
+
+import faulthandler
+import pickle
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from authenticity.media.files import Inspect, file_parts
+from authenticity.media.limits import Limits
+from authenticity.media.parts import Summary
+from authenticity.media.reading import Reading
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A sign of life, with what would stand if nothing more came."""
+
+    summary: Summary
+
+
+def send(pipe: BinaryIO, message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    try:
+        limits, inspect = pickle.load(requests)
+        _configure_pillow(limits)
+    except Exception as error:
+        send(replies, f"{type(error).__name__}: {error}")
+        return
+    send(replies, None)
+    while True:  # until the parent closes the pipe or dies, which raises
+        _answer(pickle.load(requests), replies, limits, inspect)
+
+
+def _configure_pillow(limits: Limits) -> None:
+    from PIL import AvifImagePlugin, Image
+
+    # Pillow's own guard stays, for sizes that a decoder meets after we have checked the header.
+    Image.MAX_IMAGE_PIXELS = max(limits.picture_pixels, Limits().picture_pixels)
+    AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+
+
+def _answer(path: Path, replies: BinaryIO, limits: Limits, inspect: Inspect | None) -> None:
+    interval_s = min(1.0, limits.stall_s / 10)
+    due = 0.0
+    told: object = None
+
+    def reply(message: object) -> None:
+        faulthandler.cancel_dump_traceback_later()
+        send(replies, message)
+        # If the parent dies, nobody is left to end a hang. This timer needs no interpreter lock.
+        faulthandler.dump_traceback_later(min(limits.stall_s + 5, 1e6), exit=True, file=sys.stderr)
+
+    def progress() -> None:
+        nonlocal due, told
+        known = (reading.sha256, reading.provenance, reading.kind, reading.media)
+        if known != told or time.monotonic() > due:
+            reply(Progress(reading.summary()))
+            due, told = time.monotonic() + interval_s, known
+
+    reading = Reading(limits, progress)
+    progress()
+    for message in reading.summarised(file_parts(path, reading, inspect)):
+        reply(message)
+    faulthandler.cancel_dump_traceback_later()
