@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, BinaryIO
 
 from authenticity.provenance import manifests
-from authenticity.provenance.tags import MANIFEST, Tag
+from authenticity.provenance.tags import HUGE_MANIFEST, MANIFEST, MAX_LOADED_BYTES, Tag
 from authenticity.records import C2pa, Finding, UsageError
 
 # By default the library fetches whatever address a file names. It ignores misspelt keys.
@@ -24,6 +24,9 @@ def check_trust_anchors(trust_anchors: str) -> None:
 
 
 def read(file: BinaryIO, tags: list[Tag], trust_anchors: str | None) -> tuple[C2pa, list[Finding]]:
+    if HUGE_MANIFEST in tags:
+        detail = f"the manifest is not read: that would load over {MAX_LOADED_BYTES >> 20} MB"
+        return C2pa.UNREADABLE, [Finding("c2pa", detail)]
     if MANIFEST not in tags:
         for tag in tags:
             is_link = tag.text.lower().startswith(("http://", "https://"))

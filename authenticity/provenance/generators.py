@@ -39,8 +39,9 @@ def _invokeai(tag: Tag) -> bool:
     return tag.key in _INVOKEAI_KEYS and bool(tag.fields)
 
 
-def _novelai(tag: Tag) -> bool:
-    return tag.key == "software" and bool(re.match(r"NovelAI($| Diffusion)", tag.text))
+def _stamp(key: str, pattern: str) -> Callable[[Tag], bool]:
+    """The rule for a generator that fills one field with fixed words."""
+    return lambda tag: tag.key == key and bool(re.fullmatch(pattern, tag.text))
 
 
 RULES: dict[str, Callable[[Tag], bool]] = {
@@ -48,7 +49,10 @@ RULES: dict[str, Callable[[Tag], bool]] = {
     "ComfyUI": _comfyui,
     "Fooocus": _fooocus,
     "InvokeAI": _invokeai,
-    "NovelAI": _novelai,
+    "NovelAI": _stamp("software", r"NovelAI( Diffusion.*)?"),
+    "DALL-E": _stamp("usercomment", r"Made with OpenAI (Labs|DALL-E)"),
+    "Ideogram": _stamp("make", r"Ideogram AI"),
+    "MFLUX": _stamp("mflux_version", r"\d.*"),
 }
 
 
@@ -64,11 +68,7 @@ def findings(tags: list[Tag]) -> Iterator[Finding]:
 
 def _hints(tags: list[Tag]) -> Iterator[Finding]:
     """Habits of a generator that state nothing, and so are no declaration."""
-
-    def has(keys: tuple[str, ...], pattern: str) -> bool:
-        return any(tag.key in keys and re.fullmatch(pattern, tag.text) for tag in tags)
-
-    signature = r"Signature: [A-Za-z0-9+/=]{64,}"
-    if has(("artist",), _UUID) and has(("imagedescription", "usercomment"), signature):
+    signed = _stamp("imagedescription", r"Signature: [A-Za-z0-9+/=]{64,}")
+    if any(map(signed, tags)) and any(map(_stamp("artist", _UUID), tags)):
         detail = "unverified hint of Grok: a Signature text, with a UUID as the Artist"
         yield Finding("exif", detail, generator="Grok")

@@ -106,20 +106,29 @@ def _signature(manifest: Json, link: _Link) -> Finding:
 def _claims(manifest: Json, link: _Link) -> Iterator[Finding]:
     writer = _name(manifest.get("claim_generator_info")) or manifest.get("claim_generator")
     for assertion in manifest.get("assertions", []):
-        data = assertion.get("data")
+        label, data = assertion["label"], assertion.get("data")
+        claims: list[Finding] = []
+        if label == "actions" and isinstance(data, list):  # Microsoft's early layout
+            label, data = "c2pa.actions", {"actions": data}
         if not isinstance(data, dict):
             continue
-        claims = []
-        if assertion["label"].startswith("c2pa.actions"):
+        if label.startswith("c2pa.actions"):
             for action in _actions(data):
-                subject = f"{link.subject}, action {action['action']}"
-                whole = link.whole and action["action"] in _WHOLE_FILE_ACTIONS
-                agent = _name(action.get("softwareAgent")) or writer
-                for fields in (action, action.get("parameters") or {}):
-                    claims += _source_types(fields, subject, whole, agent)
-        elif re.match(r"stds\.iptc|(c2pa|cawg|stds)\.metadata", assertion["label"]):
+                claims += _action_claims(action, link, writer)
+        elif re.match(r"stds\.iptc|(c2pa|cawg|stds)\.metadata", label):
             claims = _source_types(data, link.subject, link.whole, writer)
         yield from (_vouch(claim, link) for claim in claims)
+
+
+def _action_claims(action: Json, link: _Link, writer: str | None) -> Iterator[Finding]:
+    subject = f"{link.subject}, action {action['action']}"
+    whole = link.whole and action["action"] in _WHOLE_FILE_ACTIONS
+    agent = _name(action.get("softwareAgent")) or writer
+    for fields in (action, action.get("parameters") or {}):
+        yield from _source_types(fields, subject, whole, agent)
+    if action.get("description") == "Generated with AI":  # Microsoft's, before source types
+        declaration = Declaration.GENERATED if whole else Declaration.PARTLY_GENERATED
+        yield Finding("c2pa", f"{subject}: {action['description']}", declaration, agent)
 
 
 def _actions(data: Json) -> Iterator[Json]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 # Free-text fields in which generators put their settings. Titles and captions are not among them.
 SETTINGS_KEYS = frozenset({"parameters", "usercomment", "comment"})
 MAX_WRAPPED = 100
+MAX_LOADED_BYTES = 256 << 20
 
 
 class Tag(NamedTuple):
@@ -29,6 +30,12 @@ class Tag(NamedTuple):
 
 # Containers only notice an embedded C2PA manifest; the C2PA library reads it.
 MANIFEST = Tag("c2pa", "manifest", "")
+HUGE_MANIFEST = Tag("c2pa", "huge manifest", "")
+
+
+def manifest_tag(loaded_bytes: int) -> Tag:
+    """The C2PA library loads `loaded_bytes`: the manifest, or in some formats the whole file."""
+    return MANIFEST if loaded_bytes <= MAX_LOADED_BYTES else HUGE_MANIFEST
 
 
 def text_tag(source: str, name: str, value: bytes) -> Tag:

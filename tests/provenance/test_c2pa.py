@@ -7,7 +7,7 @@ import c2pa
 import pytest
 from cryptography import x509
 
-from authenticity.provenance import check_trust_anchors, credentials
+from authenticity.provenance import check_trust_anchors, credentials, inspect
 from authenticity.provenance.tags import MANIFEST
 from authenticity.records import UsageError
 
@@ -109,6 +109,21 @@ def test_a_source_type_in_a_metadata_assertion(sign, read):
     for label, declared in [("stds.iptc.photo-metadata", "generated"), ("my.notes", "none")]:
         signed = sign(CAPTURED, assertions=[{"label": label, "data": data}])
         assert read(signed).declaration == declared
+
+
+def test_microsoft_s_early_layout(sign, read):
+    data = [{"action": "c2pa.created", "description": "Generated with AI"}]
+    signed = sign(CAPTURED, assertions=[{"label": "actions", "data": data}])
+    assert read(signed).declaration == "generated"
+
+
+def test_a_file_too_large_to_load_is_not_validated(sign, tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.write(sign(GENERATED))
+        file.truncate(1 << 31)
+    provenance = inspect(tmp_path / "huge")
+    assert provenance.c2pa == "unreadable"
+    assert "256 MB" in provenance.findings[0].detail
 
 
 def test_a_generated_parent_is_whole_and_a_component_is_a_part(sign, read):

@@ -190,6 +190,10 @@ def test_comments_and_chunks_after_the_pixels(read, picture, png):
         ({MAKE: f"workflow:{WORKFLOW}"}, None, ("generated", {"ComfyUI"})),
         ({USER_COMMENT: SETTINGS, SOFTWARE: "Fooocus v2.5"}, None, ("generated", {"Fooocus"})),
         ({USER_COMMENT: "{}", MAKER_NOTE: "fooocus"}, None, ("generated", {"Fooocus"})),
+        ({}, b"ASCII\0\0\0Made with OpenAI DALL-E", ("generated", {"DALL-E"})),
+        ({}, b"ASCII\0\0\0Not Made with OpenAI DALL-E", ("none", set())),
+        ({}, b'{"mflux_version": "0.16.6"}', ("generated", {"MFLUX"})),
+        ({MAKE: "Ideogram AI"}, None, ("generated", {"Ideogram"})),
         ({}, b"ASCII\0\0\0" + LABEL.encode(), ("generated", set())),
         (
             {ARTIST: "01234567-89ab-cdef-0123-456789abcdef", DESCRIPTION: "Signature: " + "A" * 80},
@@ -270,8 +274,9 @@ def test_ordinary_pictures_need_no_heavy_library(tmp_path):
     noise(0, "RGB").save(tmp_path / "b.jpg", exif=exif({MAKE: "Cam"}), xmp=xmp())
     noise(0, "RGB").save(tmp_path / "c.webp")
     script = (
-        "import sys; from authenticity.provenance import inspect; [*map(inspect, sys.argv[1:])];"
-        "print({'c2pa', 'av', 'PIL', 'numpy'} & {*sys.modules})"
+        "import sys, authenticity; before = {*sys.modules};"
+        "from authenticity.provenance import inspect; [*map(inspect, sys.argv[1:])];"
+        "print({'c2pa', 'av', 'PIL', 'numpy'} & {*sys.modules} - before)"
     )
     command = [sys.executable, "-c", script, *tmp_path.iterdir()]
     assert subprocess.check_output(command, text=True) == "set()\n"

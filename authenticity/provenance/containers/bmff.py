@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import exif, streams, xmp
 from authenticity.provenance.containers.blob import MAX_BLOCK, Blob
-from authenticity.provenance.tags import MANIFEST, Tag
+from authenticity.provenance.tags import Tag, manifest_tag
 
 _C2PA_UUID = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -15,7 +15,7 @@ def tags(blob: Blob) -> Iterator[Tag]:
     for kind, start, end in _boxes(blob, 0, blob.size):
         uuid = blob.read(start, 16) if kind == b"uuid" else b""
         if uuid == _C2PA_UUID or (kind == b"jumb" and b"jumdc2pa" in blob.read(start, 16)):
-            yield MANIFEST
+            yield manifest_tag(end - start)
         elif uuid == _XMP_UUID or kind == b"xml ":
             yield from xmp.tags(blob.read(start + len(uuid), end - start - len(uuid)))
         elif kind == b"Exif":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import xmp
 from authenticity.provenance.containers.blob import Blob
-from authenticity.provenance.tags import MANIFEST, Tag, text_tag
+from authenticity.provenance.tags import Tag, manifest_tag, text_tag
 
 _TEXT = {
     0x010E: "ImageDescription",
@@ -20,7 +20,7 @@ _XMP, _EXIF_DIRECTORY, _MAKER_NOTE, _USER_COMMENT, _C2PA = 0x02BC, 0x8769, 0x927
 def block_tags(blob: Blob, block: bytes) -> Iterator[Tag]:
     # A picture converted from TIFF may keep the tag of a manifest that no longer belongs to it.
     found = tags(blob.part(block.removeprefix(b"Exif\0\0")))
-    return (tag for tag in found if tag != MANIFEST)
+    return (tag for tag in found if tag.source != "c2pa")
 
 
 def tags(blob: Blob) -> Iterator[Tag]:
@@ -34,7 +34,7 @@ def tags(blob: Blob) -> Iterator[Tag]:
         elif number == _XMP:
             yield from xmp.tags(blob.read(start, size))
         elif number == _C2PA:
-            yield MANIFEST
+            yield manifest_tag(blob.size)
 
 
 def _entries(blob: Blob) -> Iterator[tuple[int, int, int]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import exif, xmp
 from authenticity.provenance.containers.blob import Blob
-from authenticity.provenance.tags import MANIFEST, Tag, text_tag
+from authenticity.provenance.tags import Tag, manifest_tag, text_tag
 
 _APP1, _APP11, _COMMENT, _START_OF_SCAN = 0xE1, 0xEB, 0xFE, 0xDA
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
@@ -17,7 +17,7 @@ def tags(blob: Blob) -> Iterator[Tag]:
         if marker == _COMMENT:
             yield text_tag("jpeg", "comment", blob.read(start, size))
         elif marker == _APP11 and b"jumdc2pa" in blob.read(start, 40):
-            yield MANIFEST
+            yield manifest_tag(blob.size)
         elif marker == _APP1:
             body = blob.read(start, size)
             if body.startswith(b"Exif\0"):

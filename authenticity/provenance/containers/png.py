@@ -7,16 +7,16 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import exif, stealth, xmp
 from authenticity.provenance.containers.blob import Blob
-from authenticity.provenance.tags import MANIFEST, Tag, text_tag
+from authenticity.provenance.tags import Tag, manifest_tag, text_tag
 
 _CHANNELS = {2: 3, 6: 4}  # by colour type: RGB and RGBA
-_PIECE = 4096
+_PIECE = 1024
 
 
 def tags(blob: Blob) -> Iterator[Tag]:
     for kind, start, size in _chunks(blob):
         if kind == b"caBX":
-            yield MANIFEST
+            yield manifest_tag(size)
         elif kind == b"eXIf":
             yield from exif.block_tags(blob, blob.read(start, size))
         elif kind in (b"tEXt", b"zTXt", b"iTXt", b"comf"):  # ComfyUI's own has tEXt's layout

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import exif, stealth, streams, xmp
 from authenticity.provenance.containers.blob import Blob
-from authenticity.provenance.tags import MANIFEST, Tag, text_tag
+from authenticity.provenance.tags import Tag, manifest_tag, text_tag
 
 _ALPHA_USED = 0x10
 
@@ -14,7 +14,7 @@ def tags(blob: Blob) -> Iterator[Tag]:
     while len(head := blob.read(at, 8)) == 8 and head[:1].isascii() and head[0] >= 0x20:
         kind, start, size = head[:4], at + 8, int.from_bytes(head[4:], "little")
         if kind == b"C2PA":
-            yield MANIFEST
+            yield manifest_tag(size)
         elif kind == b"EXIF":
             yield from exif.block_tags(blob, blob.read(start, size))
         elif kind in (b"XMP ", b"_PMX"):

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from authenticity.provenance.containers import xmp
 from authenticity.provenance.containers.blob import MAX_BLOCK, Blob
-from authenticity.provenance.tags import MANIFEST, Tag, text_tag
+from authenticity.provenance.tags import Tag, manifest_tag, text_tag
 
 _OPTIONS = {
     # No playlist or concat list, and no means of opening anything else.
     "format_whitelist": "mov,matroska,ogg,flac,mp3,aac,wav,avi,aiff,asf,flv,caf",
     "protocol_whitelist": "none",
-    # Opening a file would otherwise decode its first frames.
+    # Opening a file would otherwise read and decode its first frames.
     "codec_whitelist": "none",
     "analyzeduration": "1",
+    "max_probe_packets": "1",
     "export_all": "1",
     "export_xmp": "1",
 }
@@ -25,7 +26,7 @@ def id3_tags(blob: Blob) -> Iterator[Tag]:
     size = sum(byte << 7 * place for place, byte in enumerate(reversed(blob.read(6, 4))))
     for start in range(10, min(size, blob.size), MAX_BLOCK - 64):
         if _MANIFEST_FRAME.search(blob.read(start, size + 10 - start)):
-            yield MANIFEST
+            yield manifest_tag(blob.size)
             break
     yield from tags(blob)
 
