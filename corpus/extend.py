@@ -171,6 +171,9 @@ def main() -> None:
     manifest = args.corpus / "manifest.csv"
     if not manifest.is_file() or not (base := read_rows(manifest)):
         sys.exit(f"{manifest} is missing or empty: extract the corpus first.")
+    for row in base:
+        if not (args.corpus / row["path"]).is_file():
+            sys.exit(f"{manifest} lists {row['path']}, which is missing: extract the corpus again.")
 
     listed = [write_media(args.clones, args.corpus, row) for row in read_rows(LISTS / "media.csv")]
     for rule in read_rows(LISTS / "text.csv"):
