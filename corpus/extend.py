@@ -19,6 +19,8 @@ Row = dict[str, str]
 LISTS = Path(__file__).resolve().parent
 MIN_WORDS, MAX_WORDS = 40, 350
 SHARED_RUN = 12
+# Owners whose texts derive from another's share its group, so that no fold sees both.
+SAME_SOURCE = {"ShoumikSaha": "Dongping-Chen", "lukasgehring": "sherbold"}
 # Layout differs between sources for reasons unrelated to who wrote the text, so it is removed.
 LAYOUT = re.compile(r"^[ \t]*(?:#|\||Title:|Subject:|\*\*[^\n]*\*\*:?[ \t]*$).*|\*+", re.M)
 MARKDOWN = re.compile(
@@ -162,6 +164,11 @@ def without_duplicates(corpus: Path, base: list[Row], added: list[Row]) -> list[
     return kept
 
 
+def group_of(repo: str) -> str:
+    owner = repo.partition("/")[0]
+    return SAME_SOURCE.get(owner, owner)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path, help="folder of git clones, each named owner+name")
@@ -179,7 +186,7 @@ def main() -> None:
     for rule in read_rows(LISTS / "text.csv"):
         listed += write_text(args.clones, args.corpus, rule)
     added = [
-        row | {"split": "train", "group": row["repo"].partition("/")[0]}
+        row | {"split": "train", "group": group_of(row["repo"])}
         for row in without_duplicates(args.corpus, base, listed)
     ]
 
