@@ -1,0 +1,1 @@
+"""Small backbones: from parts to pooled states of several layers."""

@@ -1,0 +1,87 @@
+"""Turns a checkpoint into a model for the fast path. `store` runs this as a program."""
+
+import hashlib
+import io
+import os
+import pickle
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+from huggingface_hub import snapshot_download
+
+from authenticity.extractors.backbones import BACKBONES, TRANSCRIBER, Checkpoint, Pin
+from authenticity.extractors.embedders import input_maker
+from authenticity.extractors.quantisation import measure_ranges, quantise
+from authenticity.media.parts import Part
+
+
+def build(pin: Pin, out: Path) -> None:
+    source, sha256 = _fetch(pin)
+    if sha256 != pin.weights_sha256:
+        raise ValueError(f"the weights in {source} are not those that the bundle was fitted on")
+    if pin.name in BACKBONES:
+        model = _traced(pin, source)
+        quantise(model, pin.ranges)
+        onnx.save(model, out / "model.onnx")
+    else:
+        from ctranslate2.converters import TransformersConverter
+
+        TransformersConverter(str(source)).convert(str(out), quantization="int8", force=True)
+    if (source / "tokenizer.json").exists():
+        shutil.copyfile(source / "tokenizer.json", out / "tokenizer.json")
+
+
+def measure(pin: Pin, parts: list[Part]) -> Pin:
+    """Completes a pin with the hash of the weights and, given parts, the ranges that they reach."""
+    source, sha256 = _fetch(pin)
+    ranges: list[np.ndarray] = []
+    if parts:
+        ranges = measure_ranges(_traced(pin, source), map(input_maker(pin.name, source), parts))
+    return replace(pin, weights_sha256=sha256, ranges=tuple(ranges))
+
+
+def _fetch(pin: Pin) -> tuple[Path, str]:
+    checkpoint = BACKBONES[pin.name].source if pin.name in BACKBONES else TRANSCRIBER
+    assert isinstance(checkpoint, Checkpoint)
+    if local := os.environ.get("AUTHENTICITY_MODELS"):
+        folder = Path(local, checkpoint.hub_id)
+    else:
+        wanted = [checkpoint.weights, "*.json", "merges.txt"]
+        folder = Path(snapshot_download(checkpoint.hub_id, allow_patterns=wanted))
+    with (folder / checkpoint.weights).open("rb") as weights:
+        return folder, hashlib.file_digest(weights, "sha256").hexdigest()
+
+
+def _traced(pin: Pin, source: Path) -> onnx.ModelProto:
+    import torch
+
+    from authenticity.extractors.networks import NETWORKS
+
+    network, traced = NETWORKS[pin.name](source, pin.depth).eval(), io.BytesIO()
+    with torch.no_grad():
+        torch.onnx.export(
+            network,
+            (network.example,),
+            traced,  # type: ignore[arg-type]
+            input_names=["x"],
+            output_names=list(network(network.example)),
+            dynamic_axes={"x": {0: "length"}} if network.any_length else None,
+            opset_version=17,
+            dynamo=False,
+        )
+    return onnx.load_from_string(traced.getvalue())
+
+
+if __name__ == "__main__":
+    # The answer gets standard output to itself; whatever libraries print joins standard error.
+    with os.fdopen(os.dup(1), "wb") as answer:
+        os.dup2(2, 1)
+        try:
+            job = {"build": build, "measure": measure}[sys.argv[1]]
+            pickle.dump(job(*pickle.load(sys.stdin.buffer)), answer)  # type: ignore[operator]
+        except Exception as error:
+            sys.exit("\n" + (" ".join(str(error).split()) or repr(error)))

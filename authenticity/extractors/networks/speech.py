@@ -1,0 +1,84 @@
+"""Speech backbones. Each takes samples at 16 kHz, at any level."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from transformers import Wav2Vec2Model, WhisperFeatureExtractor, WhisperModel
+
+from authenticity.extractors.networks.base import Network, pretrained
+from authenticity.media.parts import RATE_HZ
+
+
+class SpeechNetwork(Network):
+    example = torch.linspace(0, 900, RATE_HZ).sin()
+    any_length = True
+
+
+class Wav2Vec(SpeechNetwork):
+    def __init__(self, folder: Path, depth: int) -> None:
+        super().__init__()
+        # With masking off, the model doesn't ask for a mask vector that this checkpoint lacks.
+        self.model = pretrained(Wav2Vec2Model, folder, mask_time_prob=0.0)
+        nn.utils.parametrize.remove_parametrizations(
+            self.model.encoder.pos_conv_embed.conv, "weight"
+        )
+        self.depth = depth
+
+    def states(self, x: Tensor) -> Iterator[Tensor]:
+        first, *later = self.model.feature_extractor.conv_layers
+        state = first(_levelled(x)[None, None]).transpose(1, 2)
+        for layer in later:
+            state = layer.activation(_as_product(layer.conv, state))
+        state, _ = self.model.feature_projection(state)
+        encoder = self.model.encoder
+        state = encoder.layer_norm(state + encoder.pos_conv_embed(state))
+        yield state
+        for layer in encoder.layers[: self.depth]:
+            state = layer(state)
+            yield state
+
+
+class Whisper(SpeechNetwork):
+    """Whisper's encoder, on the window as it is rather than padded to 30 seconds."""
+
+    LEVEL = 0.05  # root mean square of ordinary recorded speech
+
+    def __init__(self, folder: Path, depth: int) -> None:
+        super().__init__()
+        self.encoder = pretrained(WhisperModel, folder).encoder
+        self.depth = depth
+        front = WhisperFeatureExtractor.from_pretrained(folder)
+        self.hop = front.hop_length
+        waves = torch.fft.rfft(torch.diag(torch.hann_window(front.n_fft))).T
+        self.fourier = nn.Parameter(torch.cat([waves.real, waves.imag])[:, None])
+        # The filters are a convolution so that they stay out of int8: power spans eight decades.
+        mel = torch.tensor(front.mel_filters.T, dtype=torch.float32)
+        self.mel = nn.Parameter(torch.cat([mel, mel], 1)[..., None])
+
+    def states(self, x: Tensor) -> Iterator[Tensor]:
+        samples = self.LEVEL * _levelled(x)[None, None]
+        power = nn.functional.conv1d(samples, self.fourier, stride=self.hop).square()
+        mel = nn.functional.conv1d(power, self.mel).clamp(min=1e-10).log10()
+        mel = (torch.maximum(mel, mel.max() - 8) + 4) / 4
+        gelu = nn.functional.gelu
+        state = gelu(self.encoder.conv2(gelu(self.encoder.conv1(mel)))).transpose(1, 2)
+        # Layer 0 is pooled without the positions, whose mean would tell the window's length.
+        yield state
+        state = state + self.encoder.embed_positions.weight[: state.shape[1]]
+        for layer in self.encoder.layers[: self.depth]:
+            state = layer(state, None)
+            yield state
+
+
+def _levelled(samples: Tensor) -> Tensor:
+    centred = samples - samples.mean()
+    return centred / (centred.square().mean() + 1e-12).sqrt()
+
+
+def _as_product(conv: nn.Conv1d, state: Tensor) -> Tensor:
+    """A convolution over (1, time, channels) as one matrix product, which can run in int8."""
+    (size,), (stride,) = conv.kernel_size, conv.stride
+    taps = [state[:, at : at - size + 1 or None : stride] for at in range(size)]
+    return nn.functional.linear(torch.cat(taps, 2), conv.weight.transpose(1, 2).flatten(1))
