@@ -24,6 +24,7 @@ SIGNATURE = re.compile(
     rb"|FLV\x01|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75",
     re.DOTALL,
 )
+DAMAGED = "the file is cut or damaged: what decodes was judged"
 
 
 @contextmanager
@@ -53,31 +54,17 @@ def packets(container: InputContainer, stream: Stream, reading: Reading) -> Iter
     try:
         for packet in container.demux(stream):
             reading.progress()
+            if packet.is_corrupt:
+                reading.note(DAMAGED)
             if packet.size:
                 yield packet
     except (av.FFmpegError, OSError):
-        reading.note("the file is cut or damaged: what comes before the fault was judged")
+        reading.note(DAMAGED)
 
 
 def origin_s(container: InputContainer) -> float:
     """The timestamp that a player shows as zero."""
     return (container.start_time or 0) / av.time_base
-
-
-def stated_s(container: InputContainer, stream: Stream) -> float | None:
-    """The length that the header gives, which may be wrong. Guesses from a bit rate are not it."""
-    if container.duration_estimation_method == "bitrate" and container.format.name != "wav":
-        return None
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    return container.duration / av.time_base if container.duration else None
-
-
-def note_if_short(what: str, found_s: float, claimed_s: float | None, reading: Reading) -> None:
-    if claimed_s and found_s < 0.95 * claimed_s - 0.25:
-        reading.note(
-            f"the file may be cut: it has {found_s:.1f} s of {what} and states {claimed_s:.1f} s"
-        )
 
 
 def check_duration(seconds: float, reading: Reading) -> None:

@@ -4,6 +4,8 @@ Each reader is imported at need, so that importing the package stays quick.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,15 +13,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from authenticity.media.files import require_regular
-from authenticity.media.limits import Limits
+from authenticity.media.limits import DEFAULT_LIMITS, Limits
 from authenticity.media.parts import RATE_HZ, Part, Summary
-from authenticity.media.reading import Reading, UnreadableError
+from authenticity.media.reading import Reading, UnreadableError, gap_from
 from authenticity.records import Kind, Modality, UsageError
 
 if TYPE_CHECKING:
     from PIL import Image
 
-DEFAULT_LIMITS = Limits()
 MAX_CHANNELS = 64
 
 
@@ -81,23 +82,23 @@ def read_picture(path: str | PathLike[str]) -> "Image.Image":
     """Upright and in RGB. Of an animation, the first of the frames that a scan examines."""
     from authenticity.media import pictures
 
-    return next(pictures.file_pages(_regular(path), Reading()))
+    with _reading(path) as reading:
+        return next(pictures.file_pages(Path(path), reading))
 
 
 def read_sound(path: str | PathLike[str], max_s: float) -> np.ndarray:
     """The start of a recording or of a video's sound, pauses included: 16 kHz mono float32."""
     from authenticity.media import recordings, sound
 
-    reading = Reading()
-    _, track = recordings.survey(_regular(path), reading)
-    if track is None:
-        gap = reading.gaps[Modality.SPEECH]
-        raise UnreadableError(gap.status, gap.reason)
     blocks, length = [np.empty(0, np.float32)], 0
-    for block in sound.file_blocks(Path(path), track, reading):
-        blocks.append(block)
-        if (length := length + len(block)) >= max_s * RATE_HZ:
-            break
+    with _reading(path) as reading:
+        track = recordings.survey(Path(path), reading).voice
+        if track is None:
+            raise UnreadableError(*astuple(reading.gaps[Modality.SPEECH]))
+        for block in sound.file_blocks(Path(path), track, reading):
+            blocks.append(block)
+            if (length := length + len(block)) >= max_s * RATE_HZ:
+                break
     return np.concatenate(blocks)[: round(min(length, max_s * RATE_HZ))]
 
 
@@ -105,10 +106,15 @@ def read_text(path: str | PathLike[str]) -> str:
     """The stripped and normalised words that a scan splits into passages."""
     from authenticity.media import documents, passages
 
-    reading = Reading()
-    return passages.normalised(documents.file_text(_regular(path), reading), reading).text
+    with _reading(path) as reading:
+        return passages.normalised(documents.file_text(Path(path), reading), reading).text
 
 
-def _regular(path: str | PathLike[str]) -> Path:
-    require_regular(Path(path))
-    return Path(path)
+@contextmanager
+def _reading(path: str | PathLike[str]) -> Iterator[Reading]:
+    """Whatever is wrong with the file is raised as `UnreadableError`."""
+    try:
+        require_regular(Path(path))
+        yield Reading()
+    except Exception as error:
+        raise UnreadableError(*astuple(gap_from(error))) from error

@@ -13,10 +13,13 @@ from authenticity.records import Modality, Provenance, Status
 Inspect = Callable[[Path], Provenance]
 
 HEAD_BYTES = 1 << 16
-# The WHATWG MIME Sniffing rule: a byte order mark means text, and a control byte means binary.
-BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-MEDIA_WITH_TEXT_HEADER = re.compile(rb"P[1-6]\s+(#.*\s+)?(#|\d+\s+\d+\s)|YUV4MPEG2 |#!AMR")
+ZIP = b"PK\x03\x04"  # as a DOCX is
+# After the WHATWG MIME Sniffing rule: a byte order mark means text, and control bytes binary.
+BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+MEDIA_WITH_TEXT_HEADER = re.compile(
+    rb"\x89PNG|P[1-6]\s+(#.*\s+)?(#|\d+\s+\d+\s)|YUV4MPEG2 |NIST_1A|#!AMR"
+)
 DOCUMENT = re.compile(rb"%PDF-|%!PS|\{\\rtf|\xd0\xcf\x11\xe0|\xc5\xd0\xd3\xc6")
 
 
@@ -73,6 +76,8 @@ def _content_parts(path: Path, reading: Reading) -> Iterator[Part]:
 
 
 def _holds_text(head: bytes) -> bool:
-    if head.startswith((*BYTE_ORDER_MARKS, b"PK\x03\x04")):  # a DOCX is a ZIP archive
+    if head.startswith((*BYTE_ORDER_MARKS, ZIP)):
         return True
-    return not BINARY.search(head) and not MEDIA_WITH_TEXT_HEADER.match(head)
+    if MEDIA_WITH_TEXT_HEADER.match(head) or CONTROL.search(head[:64]):
+        return False
+    return len(CONTROL.findall(head)) < 0.01 * len(head)  # a stray one doesn't spoil a text

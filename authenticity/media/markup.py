@@ -5,11 +5,11 @@ import re
 from collections import Counter
 
 from authenticity.media.reading import Reading
-from authenticity.media.traced import Traced
+from authenticity.media.traced import Replacement, Traced
 
 # Every repeat that can start in many places is bounded, so that time stays linear in length.
 CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,7})?(?: ?[AP]M)?"
-ARROW = rf"{CLOCK} *-{{1,2}}(?:>|&gt;) *{CLOCK}"
+ARROW = rf"{CLOCK} *-{{1,2}}(?:>|&gt;)[ \t]*{CLOCK}"
 STAMP = rf"[\[(](?:{ARROW}|{CLOCK}(?: ?[-\u2013] ?{CLOCK})?)[\])]"
 WORD = r"[^\W\da-z_][\w.'\u2019-]{0,24}"
 NAME = (
@@ -17,19 +17,24 @@ NAME = (
 )
 SPEAKER = rf"(?:{NAME}|(?:speaker|spk)[ _]?\d{{1,3}})"
 LABEL = rf"^(?:>> ?|- ?)?({SPEAKER} ?:|\[{SPEAKER}\]:?)(?: |$)"
-HEADING = rf"^(?:{SPEAKER}|\[[^\]\n]{{1,60}}\]):? (?:- )?(?:{CLOCK}|{STAMP}):?$"
+HEADING = rf"^(?:(?:{SPEAKER}|\[[^\]\n]{{1,60}}\]):? (?:- )?|.{{1,80}}\t)(?:{CLOCK}|{STAMP}):?$"
 TAGS = "a|b|i|u|s|c|v|p|em|strong|font|span|div|br|lang|ruby|rt|sub|sup|mark|code|img|hr|li|ul|ol"
 SOUNDS = "music|applause|laugh|inaudible|crosstalk|silence|noise|cough|sigh|blank_audio|pause"
 
-LAYOUT = (
+LAYOUT: tuple[tuple[str, Replacement], ...] = (
     (r"\r\n?|[\v\f\x85\u2028\u2029]", "\n"),
-    (r"[^\S\n]{2,}|[^\S\n ]", " "),
-    (r"^ | $", ""),
+    # Teams and Otter set a name off from its time with a wide space, which is kept as a tab.
+    (rf"[^\S\n]{{2,}}(?=({CLOCK} *$))?|[^\S\n ]", lambda match: "\t" if match[1] else " "),
+    (r"^[ \t]| $", ""),
 )
 CUES = (
     r"\A\n*WEBVTT.*(?:\n[\w-]+[:=].*)*",
     # A cue's name stands between a blank line and its times; a number needs no blank line.
-    rf"(?:(?:(?<=\n\n)|\A)\S+\n|^\d+\n+)?^{ARROW}.*",
+    rf"(?:(?:(?<=\n\n)|\A)(?:\d+\n\n|.{{1,200}}\n)|^\d+\n)?^{ARROW}(?: [\w-]+:\S+)* ?",
+)
+NAMED_CUES = (
+    rf"^{ARROW}.*\n[^:<\n]{{1,60}}: ",  # Zoom
+    rf"^{ARROW}\n{SPEAKER}(?<![.,])\n(?=.)",  # Teams' older export
 )
 VTT_BLOCKS = r"(?<=\n\n)(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*"
 MARKDOWN = (
@@ -40,7 +45,7 @@ MARKDOWN = (
     r"^(?:[-*_=|:] ?){3,}$",
     r"^(?:> ?)+",
     r"^#{1,6} | #{1,6}$",
-    r"^(?:[-*+\u2022]|\d{1,2}[.)]) (?:\[[ x]\] )?",
+    r"^(?:[-*+\u2022\u2013\u2014]|\d{1,2}[.)]) (?:\[[ x]\] )?",
     r"!\[[^\[\]\n]{0,300}\]\([^()\n]{0,500}\)",
     r"\[(?=[^\[\]]{1,300}\]\([^()\s]{1,500}(?: \"[^\"\n]{0,200}\")?\))",
     r"\]\([^()\s]{1,500}(?: \"[^\"\n]{0,200}\")?\)",
@@ -79,12 +84,18 @@ def plain_words(text: Traced, reading: Reading) -> Traced:
 def _without_cues(text: Traced) -> Traced:
     if text.text.lstrip().startswith("WEBVTT"):
         text = text.sub(VTT_BLOCKS)
-    # Teams' older export: the times, the speaker on a line alone, then the words.
-    turn = rf"^{ARROW}\n{SPEAKER}(?<![.,])$(?=\n.)"
-    if 2 * len(re.findall(turn, text.text, re.MULTILINE)) > text.text.count("->"):
-        text = text.sub(turn, lambda match: match[0].partition("\n")[0])
+    if re.match(r"\n*start end text\n", text.text):  # Whisper's TSV
+        return text.sub(r"^(?:start end text$|\d+ \d+\b)")
+    cues = len(re.findall(rf"^{ARROW}", text.text, re.MULTILINE))
+    # People name themselves as they like, so what marks a name is that nearly every cue has one.
+    for turn in NAMED_CUES:
+        if 0 < 0.8 * cues <= len(re.findall(turn, text.text, re.MULTILINE)):
+            text = text.sub(turn, lambda match: match[0].partition("\n")[0] + "\n")
+            break
     for pattern in CUES:
         text = text.sub(pattern)
+    if re.search(rf"<{CLOCK}><c>", text.text):  # YouTube's captions show each line again
+        text = text.sub(TAG).sub(r"^(.+)\n+(?=\1$)")
     return text
 
 

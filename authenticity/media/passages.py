@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from authenticity.media.english import is_english_prose
+from authenticity.media.english import is_english_prose, is_structured
 from authenticity.media.markup import plain_words
 from authenticity.media.parts import Passage
 from authenticity.media.reading import Reading, UnreadableError, counted, spread
@@ -20,6 +20,7 @@ MAX_PASSAGES = 256
 REACH = 20  # words that a cut may move to meet the end of a sentence
 
 INVISIBLE = (
+    r"\x1b\[[\d;]{0,20}m|"  # a terminal's colour codes
     r"[\x00-\x08\x0e-\x1f\x7f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
     r"\ud800-\udfff\ufe00-\ufe0f\ufeff\U000e0000-\U000e007f]+"
 )
@@ -45,7 +46,9 @@ def normalised(text: str, reading: Reading) -> Traced:
     words = Traced.of(text).sub(INVISIBLE)
     if not unicodedata.is_normalized("NFKC", words.text):
         # With the letter before, which a combining accent joins.
-        words = words.sub(r"[!-~]?[^\x00-\x7f]+", lambda run: unicodedata.normalize("NFKC", run[0]))
+        words = words.sub(
+            r"[!-~]?[^\x00-\x7f]{1,256}", lambda run: unicodedata.normalize("NFKC", run[0])
+        )
     words = plain_words(words, reading)
     for pattern, new in HABITS:
         words = words.sub(pattern, new)
@@ -74,7 +77,7 @@ def passages(text: str, reading: Reading) -> Iterator[Passage]:
         first, last = int(words.offsets[start]), int(words.offsets[end - 2])
         chosen.append(Passage(first, last + 1, words.text[start : end - 1]))
     prose = [passage for passage in chosen if is_english_prose(passage.text)]
-    if 2 * len(prose) < len(chosen) or total < MIN_WORDS:
+    if 2 * len(prose) < len(chosen) or total < MIN_WORDS or is_structured(text):
         reason = "not English running prose: other languages, code, tables and logs are not judged"
         raise UnreadableError(Status.INSUFFICIENT, reason)
     yield from prose

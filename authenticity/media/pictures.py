@@ -1,5 +1,6 @@
 """Picture files to frames, through Pillow."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from authenticity.media.parts import Frame
-from authenticity.media.pixels import check_size, to_rgb, upright
-from authenticity.media.reading import Reading, UnreadableError, counted, spread
+from authenticity.media.pixels import MIN_SIDE, check_size, to_rgb, upright
+from authenticity.media.reading import Reading, UnreadableError, bearable, counted, spread
 from authenticity.media.views import frame_from
 from authenticity.records import Kind, Modality, Status
 
@@ -20,6 +21,9 @@ COMMON = ("JPEG", "PNG", "GIF", "BMP", "PPM")
 RARE = ("WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PSD", "QOI", "ICO")
 # Their further "frames" are layers, previews, depth maps and gain maps.
 SINGLE = ("MPO", "PSD")
+SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+PAGED = ("TIFF", "HEIF")  # each page decodes alone
+MAX_REPLAY = 16  # the work of reaching an animation's next chosen frame, in largest pictures
 
 _lenient = threading.Lock()
 
@@ -63,30 +67,28 @@ def frames(pictures: Iterable[Image.Image], reading: Reading) -> Iterator[Frame]
 def file_pages(path: Path, reading: Reading) -> Iterator[Image.Image]:
     """The picture, or a few frames spread over an animation or a multi-page file."""
     with _opened(path) as image:
-        reading.describe(format=image.format, width=image.width, height=image.height)
+        reading.describe(format=str(image.format).lower(), width=image.width, height=image.height)
         reading.progress()
         total = _page_count(image, reading)
         reading.describe(frames=total)
         if total == 1:
-            yield still(_loaded(image, path, reading), reading)
+            yield _first_page(image, path, reading)
             return
+        if image.format == "GIF" and not _has_trailer(path):  # Pillow stops counting in silence
+            reading.note("the file may be cut: the animation has no end mark")
         examined = []
         for page in spread(total, MAX_PAGES):
             try:
                 picture = _page(image, page, reading)
-            except UnreadableError as error:
-                if error.gap.status is Status.REFUSED:
-                    raise
-                reading.note(f"frame {page + 1} was skipped: {error}")
-            except Exception:
-                reading.note(f"frame {page + 1} is damaged or cut off, and was skipped")
+            except Exception as error:
+                reading.note(f"frame {page + 1} was skipped: {bearable(error).reason}")
             else:
                 examined.append(str(page + 1))
                 yield picture
     if not examined:
         with _opened(path) as image:
             examined.append("1")
-            yield still(_loaded(image, path, reading), reading)
+            yield _first_page(image, path, reading)
     reading.covered[Modality.VISUAL] = (
         f"{len(examined)} of {counted(total, 'frame')} or pages: {', '.join(examined)}"
     )
@@ -94,10 +96,8 @@ def file_pages(path: Path, reading: Reading) -> Iterator[Image.Image]:
 
 def still(image: Image.Image, reading: Reading) -> Image.Image:
     """A decoded picture, upright and in RGB."""
-    picture = upright(to_rgb(image, reading), _orientation(image, reading), reading)
-    reading.describe(width=picture.width, height=picture.height)
-    check_size(picture.size, reading.limits.picture_pixels, reading)
-    return picture
+    check_size(image.size, reading.limits.picture_pixels)
+    return upright(to_rgb(image, reading), _orientation(image, reading), reading)
 
 
 @contextmanager
@@ -111,8 +111,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         except UnidentifiedImageError:
             reason = f"the {formats[0]} header is damaged, or of a variety that has no decoder"
             raise UnreadableError(Status.FAILED, reason) from None
-        except Image.DecompressionBombError as error:
-            raise UnreadableError(Status.REFUSED, f"past the limit on pixels: {error}") from None
+        except Image.DecompressionBombError:
+            raise UnreadableError(Status.REFUSED, "past the limit on pixels") from None
 
 
 def _page_count(image: Image.Image, reading: Reading) -> int:
@@ -124,18 +124,26 @@ def _page_count(image: Image.Image, reading: Reading) -> int:
         return 1
 
 
+def _has_trailer(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() == b";"
+
+
 def _page(image: Image.Image, page: int, reading: Reading) -> Image.Image:
-    # Step by step, since an animation decodes every frame on the way and that is progress.
-    for step in range(min(image.tell() + 1, page), page + 1):
+    # An animation decodes every frame on the way, and each of those is progress.
+    first = page if image.format in PAGED else min(image.tell() + 1, page)
+    if (page - first) * image.width * image.height > MAX_REPLAY * reading.limits.picture_pixels:
+        raise UnreadableError(Status.REFUSED, "the animation is past the limit on pixels")
+    for step in range(first, page + 1):
         image.seek(step)
         check_size(image.size, reading.limits.picture_pixels)
-        if image.format not in ("TIFF", "HEIF") or step == page:
-            image.load()
+        image.load()
         reading.progress()
     return still(image, reading)
 
 
-def _loaded(image: Image.Image, path: Path, reading: Reading) -> Image.Image:
+def _first_page(image: Image.Image, path: Path, reading: Reading) -> Image.Image:
     """The decoded picture or, if the file is cut or damaged, the rows of it that decode."""
     check_size(image.size, reading.limits.picture_pixels)
     if ";16" in str(getattr(image, "tile", "")) and image.mode in ("RGB", "RGBA", "CMYK"):
@@ -146,7 +154,7 @@ def _loaded(image: Image.Image, path: Path, reading: Reading) -> Image.Image:
         image.load()
     except (OSError, SyntaxError):
         return _salvaged(path, reading)
-    return image
+    return still(image, reading)
 
 
 def _salvaged(path: Path, reading: Reading) -> Image.Image:
@@ -160,11 +168,14 @@ def _salvaged(path: Path, reading: Reading) -> Image.Image:
     # Rows that were never decoded are all alike, and judges would take them for content.
     rows = np.asarray(image.resize((min(image.width, 64), image.height), Image.Resampling.NEAREST))
     decoded = np.flatnonzero((rows != rows[-1]).reshape(image.height, -1).any(axis=1))
-    if len(decoded) < 32:
+    if len(decoded) < MIN_SIDE:
         raise UnreadableError(Status.FAILED, "the picture is damaged: almost none of it decodes")
     top, bottom = int(decoded[0]), int(decoded[-1]) + 1
     reading.note(f"the file is cut or damaged: {bottom - top} of {image.height} rows were judged")
-    return image.crop((0, top, image.width, bottom))
+    picture = still(image.crop((0, top, image.width, bottom)), reading)
+    width, height = image.size[::-1] if _orientation(image, reading) in SIDEWAYS else image.size
+    reading.describe(width=width, height=height)
+    return picture
 
 
 def _orientation(image: Image.Image, reading: Reading) -> int:

@@ -20,25 +20,25 @@ TURNS = {
 }
 
 
-def check_size(size: tuple[int, int], most_pixels: int, reading: Reading | None = None) -> None:
-    """Refuses a size past the limit. Given a reading, it also weighs whether it is too small."""
+def check_size(size: tuple[int, int], most_pixels: int) -> None:
     width, height = size
     if width * height > most_pixels:
         reason = f"{width}x{height} is past the limit of {most_pixels:,} pixels"
         raise UnreadableError(Status.REFUSED, reason)
-    if reading and min(size) < MIN_SIDE:
+    if min(size) < MIN_SIDE:
         reason = f"{width}x{height} is too small to judge: under {MIN_SIDE} pixels on a side"
         raise UnreadableError(Status.INSUFFICIENT, reason)
-    if reading and min(size) < VIEW:
-        reading.note(f"low resolution ({width}x{height}) weakens the evidence")
 
 
 def upright(picture: Image.Image, orientation: int, reading: Reading) -> Image.Image:
-    if orientation not in TURNS:
-        return picture
-    turn, words = TURNS[orientation]
-    reading.converted(words)
-    return picture.transpose(turn)
+    if orientation in TURNS:
+        turn, words = TURNS[orientation]
+        reading.converted(words)
+        picture = picture.transpose(turn)
+    reading.describe(width=picture.width, height=picture.height)
+    if min(picture.size) < VIEW:
+        reading.note("low resolution weakens the evidence")
+    return picture
 
 
 def to_rgb(image: Image.Image, reading: Reading) -> Image.Image:

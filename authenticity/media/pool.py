@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from authenticity.media.files import Inspect
-from authenticity.media.limits import Limits
+from authenticity.media.limits import DEFAULT_LIMITS, Limits
 from authenticity.media.parts import Gap, Part, Summary
 from authenticity.media.worker import Progress
 from authenticity.records import AuthenticityError, Status
@@ -29,7 +29,7 @@ class Decoders:
     `inspect` must be picklable. The worker runs it on each file before decoding.
     """
 
-    def __init__(self, limits: Limits = Limits(), inspect: Inspect | None = None) -> None:  # noqa: B008
+    def __init__(self, limits: Limits = DEFAULT_LIMITS, inspect: Inspect | None = None) -> None:
         self.limits = limits
         self._setup = (limits, inspect)
         self._lock = threading.Lock()
@@ -44,6 +44,8 @@ class Decoders:
             while not isinstance(message := worker.receive(self.limits.stall_s), Summary):
                 if isinstance(message, Progress):
                     known = message.summary
+                elif isinstance(message, AuthenticityError):
+                    raise message
                 else:
                     yield message
         except _LostError as loss:

@@ -50,14 +50,20 @@ class Reading:
         )
 
     def modality(self, modality: Modality, parts: Iterable[Part]) -> Iterator[Part]:
-        """The parts of one modality. Its fault leaves the others standing, unless it is a limit."""
+        """The parts of one modality, whose fault leaves the others standing."""
+        made = 0
         try:
-            yield from parts
+            for part in parts:
+                made += 1
+                yield part
         except Exception as error:
-            gap = gap_from(error)
-            if gap.status is Status.REFUSED:
-                raise
-            self.gaps[modality] = gap
+            gap = bearable(error)
+            if made:
+                self.note(f"the file is damaged, and reading stopped early: {gap.reason}")
+                self.covered[modality] = f"{counted(made, 'part')}, up to a fault in the file"
+            else:
+                self.gaps[modality] = gap
+                self.covered.pop(modality, None)
 
     def summarised(self, parts: Iterable[Part]) -> Iterator[Part | Summary]:
         """The parts, then exactly one summary, whatever goes wrong in making them."""
@@ -67,18 +73,27 @@ class Reading:
         except Exception as error:
             gap = gap_from(error)
         if gap is None and not self.covered:
-            gap = _joined(list(self.gaps.values()))
+            gap = _joined([self.gaps[modality] for modality in Modality if modality in self.gaps])
         yield self.summary(gap)
 
 
 def gap_from(error: Exception) -> Gap:
-    """Decoders raise nearly every type of exception on damaged input, so none is special."""
+    """Decoders raise nearly every type of exception on damaged input, so most mean `failed`."""
     if isinstance(error, UnreadableError):
         return error.gap
+    if isinstance(error, AuthenticityError | ImportError):  # the installation's fault
+        raise AuthenticityError(str(error)) from error
     if isinstance(error, MemoryError):
         return Gap(Status.REFUSED, "decoding needs more memory than there is to spare")
     detail = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return Gap(Status.FAILED, f"could not be read: {' '.join(detail.split())[:200]}")
+
+
+def bearable(error: Exception) -> Gap:
+    """The gap that a fault leaves in one part of a file. A limit ends the whole file instead."""
+    if (gap := gap_from(error)).status is Status.REFUSED:
+        raise error
+    return gap
 
 
 def _joined(gaps: list[Gap]) -> Gap:

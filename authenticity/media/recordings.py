@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import av
 from av.container import InputContainer
@@ -18,18 +18,27 @@ Track = TypeVar("Track", bound=Stream)
 ARTWORK = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
+class Survey(NamedTuple):
+    picture: int | None  # the index of the stream to decode
+    voice: int | None
+    stated_s: float  # zero if the header gives no length
+
+
 def file_parts(path: Path, reading: Reading) -> Iterator[Part]:
-    picture, voice = survey(path, reading)
+    picture, voice, stated_s = survey(path, reading)
     reading.progress()
     if picture is not None:
         yield from reading.modality(Modality.VISUAL, video.frames(path, picture, reading))
     if voice is not None:
         windows = speech.windows(sound.file_blocks(path, voice, reading), reading)
         yield from reading.modality(Modality.SPEECH, windows)
+    found_s = reading.media.duration_s or 0
+    if found_s < 0.95 * stated_s - 0.25:
+        reading.note(f"the file may be cut: it states {stated_s:.1f} s and holds {found_s:.1f} s")
 
 
-def survey(path: Path, reading: Reading) -> tuple[int | None, int | None]:
-    """Describes the file, and returns the indices of the video and sound streams to decode."""
+def survey(path: Path, reading: Reading) -> Survey:
+    """Describes the file from its headers."""
     with containers.opened(path) as container:
         videos = [s for s in container.streams.video if not s.disposition & ARTWORK]
         sounds = list(container.streams.audio)
@@ -47,11 +56,14 @@ def survey(path: Path, reading: Reading) -> tuple[int | None, int | None]:
         picture = _choose(videos, Modality.VISUAL, reading)
         voice = _choose(sounds, Modality.SPEECH, reading)
         if picture:
-            reading.describe(width=picture.width, height=picture.height)
+            reading.describe(width=picture.codec_context.width, height=picture.codec_context.height)
         if voice:
-            reading.describe(sample_rate_hz=voice.sample_rate, channels=voice.channels)
+            codec = voice.codec_context
+            reading.describe(sample_rate_hz=codec.sample_rate, channels=codec.channels)
         _refuse_if_long(container, reading)
-        return picture.index if picture else None, voice.index if voice else None
+        guessed = container.duration_estimation_method == "bitrate"
+        stated_s = 0 if guessed else reading.media.duration_s or 0
+        return Survey(picture.index if picture else None, voice.index if voice else None, stated_s)
 
 
 def _codec(track: Stream) -> str:
@@ -76,12 +88,14 @@ def _choose(tracks: Sequence[Track], modality: Modality, reading: Reading) -> Tr
 
 
 def _refuse_if_long(container: InputContainer, reading: Reading) -> None:
-    """Headers can be wrong, so a stated length counts only if packets are found that far in."""
-    if (reading.media.duration_s or 0) <= reading.limits.duration_s:
+    """Headers can be wrong, so a file is refused only if packets are found past the limit."""
+    stated_s = reading.media.duration_s
+    if stated_s and stated_s <= reading.limits.duration_s:
         return
     origin_s = containers.origin_s(container)
     with suppress(av.FFmpegError, OSError):
-        container.seek(int((origin_s + reading.limits.duration_s) * av.time_base))
+        if stated_s:
+            container.seek(int((origin_s + reading.limits.duration_s) * av.time_base))
         for packet in container.demux():
             reading.progress()
             if packet.size and packet.pts is not None and packet.time_base:

@@ -15,24 +15,20 @@ from authenticity.records import Status
 
 BLOCK = 1 << 17  # samples, about 8 s: the span over which channels and loudness are weighed
 MIN_HOLE_S = 0.25  # shorter holes in the timestamps are jitter
-TELEPHONE_HZ = 8000
+PADDING_S = 0.15
+MIN_RATE_HZ, TELEPHONE_HZ = 2000, 8000
 
 
 def file_blocks(path: Path, index: int, reading: Reading) -> Iterator[np.ndarray]:
     with containers.opened(path) as container:
         stream = container.streams[index]
         assert isinstance(stream, av.AudioStream)
-        stated_s = containers.stated_s(container, stream)
         frames = _holes_filled(
             _decoded(containers.packets(container, stream, reading), stream, reading),
             containers.origin_s(container),
             min((container.duration or 0) / av.time_base, reading.limits.duration_s),
         )
-        length = 0
-        for block in _mono_blocks(frames, reading):
-            length += len(block)
-            yield block
-        containers.note_if_short("sound", length / RATE_HZ, stated_s, reading)
+        yield from _mono_blocks(frames, reading)
 
 
 def waveform_blocks(samples: np.ndarray, rate_hz: int, reading: Reading) -> Iterator[np.ndarray]:
@@ -66,12 +62,14 @@ def _decoded(
         try:
             yield from decoder.decode(packet)
             accepted += 1
+            # AMR marks a lost frame with one byte, which FFmpeg rejects or fills in, by version.
+            rejected += packet.size == 1 and decoder.name.startswith("amr")
         except av.FFmpegError:
             rejected += 1
     if rejected and not accepted:
         raise UnreadableError(Status.FAILED, "the sound is damaged: none of it decodes")
     if rejected:
-        reading.note(f"{counted(rejected, 'rejected sound packet')} skipped")
+        reading.note(f"{counted(rejected, 'rejected or empty sound packet')} passed over")
     if accepted:
         with suppress(av.FFmpegError):
             yield from decoder.decode(None)
@@ -107,13 +105,19 @@ def _mono_blocks(frames: Iterable[av.AudioFrame], reading: Reading) -> Iterator[
             rest = rest[BLOCK:]
     if len(rest):
         yield rest
-    video_s = reading.media.duration_s if reading.media.frames else None
-    reading.describe(duration_s=max(video_s or 0, round(length / RATE_HZ, 3)))
+    # The length known so far stands if it is a longer picture's, or is off only by codec padding.
+    found_s, known_s = round(length / RATE_HZ, 3), reading.media.duration_s
+    excess_s = found_s - (known_s or 0)
+    if not known_s or excess_s > PADDING_S or (excess_s < 0 and not reading.media.frames):
+        reading.describe(duration_s=found_s)
 
 
 def _resampled(frames: Iterable[av.AudioFrame], reading: Reading) -> Iterator[np.ndarray]:
     """(n, channels) at RATE_HZ. Broadcasts and joined files change their format as they go."""
     for (rate_hz, _, _), run in groupby(frames, lambda f: (f.rate, f.format.name, f.layout.name)):
+        reading.describe(sample_rate_hz=rate_hz)
+        if rate_hz < MIN_RATE_HZ:
+            raise UnreadableError(Status.INSUFFICIENT, f"{rate_hz} Hz is too low to carry speech")
         if rate_hz != RATE_HZ:
             reading.converted(f"{rate_hz} Hz resampled to {RATE_HZ} Hz")
         if rate_hz <= TELEPHONE_HZ:

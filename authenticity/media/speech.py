@@ -22,7 +22,7 @@ LEAD_IN = 2  # the detector fires a little after a word starts
 
 
 def windows(blocks: Iterable[np.ndarray], reading: Reading) -> Iterator[SpeechWindow]:
-    count, length = 0, 0
+    count = length = end = 0
     for steps in _packed(_spoken(blocks)):
         samples = np.concatenate([samples for _, samples in steps])
         if len(samples) < MIN_SPEECH_S * RATE_HZ:
@@ -33,12 +33,12 @@ def windows(blocks: Iterable[np.ndarray], reading: Reading) -> Iterator[SpeechWi
         count, length = count + 1, length + len(samples)
         start, end = steps[0][0] * STEP, steps[-1][0] * STEP + len(steps[-1][1])
         yield SpeechWindow(start / RATE_HZ, end / RATE_HZ, samples)
-    duration_s = reading.media.duration_s or 0
+    duration_s = max(reading.media.duration_s or 0, end / RATE_HZ)
+    reading.describe(duration_s=duration_s)
     if not count:
         raise UnreadableError(Status.INSUFFICIENT, _why_none(duration_s))
-    reading.covered[Modality.SPEECH] = (
-        f"{length / RATE_HZ:.1f} s of speech in {counted(count, 'window')} across {duration_s:.1f} s"
-    )
+    amount = f"{length / RATE_HZ:.1f} s of speech in {counted(count, 'window')}"
+    reading.covered[Modality.SPEECH] = f"{amount} across {duration_s:.1f} s"
 
 
 def _why_none(duration_s: float) -> str:

@@ -8,12 +8,14 @@ seeking would, and also works in files with no index or no timestamps.
 import math
 from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
 import numpy as np
+from av.format import Flags
 
 from authenticity.media import containers
 from authenticity.media.parts import Frame
@@ -26,6 +28,7 @@ from authenticity.records import Modality, Status
 STRETCH_S = 4
 MIN_FRAMES, MAX_FRAMES = 4, 64
 MIN_DURATION_S = 0.2
+MAX_REORDER_S, MAX_HOLE_S = 2, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +41,10 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Pick:
-    """A packet whose frame stands for a stretch, and the packet that decoding it starts from."""
+    """A packet whose frame stands for a stretch, and the packets to decode for it."""
 
     packet: int
-    keyframe: int
+    run: range
     start_s: float
     end_s: float
 
@@ -76,12 +79,19 @@ def _timeline(path: Path, index: int, reading: Reading) -> Timeline:
     with containers.opened(path) as container:
         stream = container.streams[index]
         assert isinstance(stream, av.VideoStream)
-        check_size((stream.width, stream.height), reading.limits.video_pixels)
+        size = (stream.codec_context.width, stream.codec_context.height)
+        if all(size):  # a damaged header leaves it to the first frame
+            check_size(size, reading.limits.video_pixels)
         origin_s, tick_s = containers.origin_s(container), float(stream.time_base or 0)
         usual_step_s = 1 / float(stream.guessed_rate or 25)
+        # Joined broadcast streams restart their clocks, and players carry on as if they hadn't.
+        restarts = container.format.flags & Flags.ts_discont.value
         for packet in containers.packets(container, stream, reading):
             stamp = packet.dts if packet.pts is None else packet.pts
-            time_s = time_s + step_s if stamp is None else stamp * tick_s - origin_s
+            due_s = time_s + step_s
+            time_s = due_s if stamp is None else stamp * tick_s - origin_s
+            if restarts and times and not -MAX_REORDER_S < time_s - due_s < MAX_HOLE_S:
+                origin_s, time_s = origin_s + time_s - due_s, due_s
             step_s = max(packet.duration or 0, 0) * tick_s or usual_step_s
             if packet.is_keyframe:
                 keyframes.append(len(times))
@@ -91,7 +101,6 @@ def _timeline(path: Path, index: int, reading: Reading) -> Timeline:
                 containers.check_duration(end_s - start_s, reading)
         if start_s > end_s:
             raise UnreadableError(Status.FAILED, "the video track holds no frames")
-        containers.note_if_short("video", end_s, containers.stated_s(container, stream), reading)
     times_s = np.array(times)
     reading.describe(frames=int(np.isfinite(times_s).sum()), duration_s=round(end_s - start_s, 3))
     return Timeline(times_s, np.array(keyframes), start_s, end_s)
@@ -114,35 +123,46 @@ def _picks(timeline: Timeline) -> list[Pick]:
             continue
         # In an open group, frames shown before their keyframe depend on the group before.
         usable = keyframes[(keyframes <= packet) & ~(times_s[keyframes] > times_s[packet])]
-        picks.append(Pick(packet, int(usable.max(initial=0)), start_s, end_s))
+        picks.append(Pick(packet, range(usable.max(initial=0), packet + 1), start_s, end_s))
     return picks
 
 
 def _picked_frames(
     path: Path, index: int, timeline: Timeline, picks: list[Pick], reading: Reading
 ) -> Iterator[tuple[Pick, av.VideoFrame]]:
-    wanted = np.zeros(len(timeline.times_s), bool)
-    # The first packet tells the decoder which encoder's bugs to mimic. Without it, old x264
-    # files in 4:4:4, such as those of FaceForensics++, decode green.
-    wanted[0] = True
-    for pick in picks:
-        wanted[pick.keyframe : pick.packet + 1] = True
-    waiting = deque(picks)
-    for frame in _decoded(path, index, wanted, {pick.packet for pick in picks}, reading):
-        if frame.pts is None or frame.is_corrupt:
-            continue
-        time_s = timeline.times_s[frame.pts]
-        while waiting and time_s >= timeline.times_s[waiting[0].packet]:
-            pick = waiting.popleft()
-            if time_s <= pick.end_s:
-                yield pick, frame
+    def attempt(picks: list[Pick]) -> Generator[tuple[Pick, av.VideoFrame], None, None]:
+        """For each pick, its own frame or else the next whole one in its stretch."""
+        waiting = deque(picks)
+        for frame in _decoded(path, index, picks, reading):
+            time_s = timeline.times_s[frame.pts]
+            while waiting and time_s >= timeline.times_s[waiting[0].packet]:
+                if time_s <= (pick := waiting.popleft()).end_s:
+                    yield pick, frame
+
+    done = 0
+    with closing(attempt(picks)) as found:
+        for pick, frame in found:
+            if pick != picks[done]:
+                break
+            done += 1
+            yield pick, frame
+    if done < len(picks):  # keyframes can be mismarked or damaged, so now rely on none
+        yield from attempt(
+            [replace(pick, run=range(len(timeline.times_s))) for pick in picks[done:]]
+        )
 
 
 def _decoded(
-    path: Path, index: int, wanted: np.ndarray, chosen: set[int], reading: Reading
+    path: Path, index: int, picks: list[Pick], reading: Reading
 ) -> Iterator[av.VideoFrame]:
-    """The frames of the wanted packets. Each one's `pts` is its packet's number."""
-    rejected, last = 0, np.flatnonzero(wanted)[-1]
+    """The frames of the picks' runs. Each one's `pts` is its packet's number."""
+    last, chosen = max(pick.run[-1] for pick in picks), {pick.packet for pick in picks}
+    wanted = np.zeros(last + 1, bool)
+    for pick in picks:
+        wanted[pick.run.start : pick.run.stop] = True
+    # The first packet tells the decoder which encoder's bugs to mimic. Without it, old x264
+    # files in 4:4:4, such as those of FaceForensics++, decode green.
+    wanted[0] = True
     with containers.opened(path) as container:
         stream = container.streams[index]
         assert isinstance(stream, av.VideoStream)
@@ -157,13 +177,15 @@ def _decoded(
             if decoder.name == "h264":  # in HEVC, higher layers may refer to "non-reference" frames
                 decoder.skip_frame = "DEFAULT" if number in chosen else "NONREF"
             try:
-                yield from decoder.decode(packet)
+                yield from filter(_is_whole, decoder.decode(packet))
                 if number == last or not wanted[number + 1]:
                     try:
-                        yield from decoder.decode(None)
+                        yield from filter(_is_whole, decoder.decode(None))
                     finally:
                         decoder.flush_buffers()
             except av.FFmpegError:
-                rejected += 1
-    if rejected:
-        reading.note(f"{counted(rejected, 'damaged video packet')} skipped")
+                reading.note(containers.DAMAGED)
+
+
+def _is_whole(frame: av.VideoFrame) -> bool:
+    return frame.pts is not None and not frame.is_corrupt

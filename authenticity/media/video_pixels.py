@@ -35,16 +35,16 @@ BT2020_TO_BT709 = np.array(
 
 
 def picture_from(frame: av.VideoFrame, reading: Reading) -> Image.Image:
+    check_size((frame.width, frame.height), reading.limits.video_pixels)
     rgb = frame.reformat(format="rgb24", interpolation=EXACT, threads=1)
     picture = Image.fromarray(rgb.to_ndarray())
     reading.converted(f"{frame.format.name} to 8-bit RGB")
+    if frame.decode_error_flags:
+        reading.note("the video is damaged in places, which the decoder has patched over")
     if curve := HDR_CURVES.get(frame.color_trc):
         reading.converted(f"{curve} high dynamic range tone-mapped to standard range")
         picture = picture.filter(_tone_map(curve))
-    picture = upright(picture, _orientation(frame), reading)
-    reading.describe(width=picture.width, height=picture.height)
-    check_size(picture.size, reading.limits.video_pixels, reading)
-    return picture
+    return upright(picture, _orientation(frame), reading)
 
 
 def _orientation(frame: av.VideoFrame) -> int:

@@ -1,21 +1,23 @@
 """The decoding process. Pickled messages come on standard input and go on standard output.
 
 It receives the limits and the inspector, answers None or why it cannot start, and then answers
-each path with parts and `Progress` reports, and last a summary.
+each path with parts and `Progress` reports, and last a summary or an error that is not the file's.
 """
 
 import faulthandler
 import pickle
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from authenticity.media.files import Inspect, file_parts
-from authenticity.media.limits import Limits
+from authenticity.media.limits import DEFAULT_LIMITS, Limits
 from authenticity.media.parts import Summary
 from authenticity.media.reading import Reading
+from authenticity.records import AuthenticityError
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     try:
         limits, inspect = pickle.load(requests)
         _configure_pillow(limits)
+        _cap_memory(limits)
     except Exception as error:
         send(replies, f"{type(error).__name__}: {error}")
         return
@@ -46,8 +49,17 @@ def _configure_pillow(limits: Limits) -> None:
     from PIL import AvifImagePlugin, Image
 
     # Pillow's own guard stays, for sizes that a decoder meets after we have checked the header.
-    Image.MAX_IMAGE_PIXELS = max(limits.picture_pixels, Limits().picture_pixels)
+    Image.MAX_IMAGE_PIXELS = max(limits.picture_pixels, DEFAULT_LIMITS.picture_pixels)
     AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+
+
+def _cap_memory(limits: Limits) -> None:
+    if sys.platform == "linux":  # elsewhere the limit leaves out mapped memory, or doesn't exist
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        with suppress(ValueError, OverflowError):  # a lower cap is in force, or none is wanted
+            resource.setrlimit(resource.RLIMIT_DATA, (int(limits.memory_bytes), hard))
 
 
 def _answer(path: Path, replies: BinaryIO, limits: Limits, inspect: Inspect | None) -> None:
@@ -70,6 +82,9 @@ def _answer(path: Path, replies: BinaryIO, limits: Limits, inspect: Inspect | No
 
     reading = Reading(limits, progress)
     progress()
-    for message in reading.summarised(file_parts(path, reading, inspect)):
-        reply(message)
+    try:
+        for message in reading.summarised(file_parts(path, reading, inspect)):
+            reply(message)
+    except AuthenticityError as error:
+        reply(error)
     faulthandler.cancel_dump_traceback_later()
