@@ -1,10 +1,12 @@
 """Decodes files in worker processes, so that a decoder that hangs or crashes costs one file."""
 
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +22,7 @@ from authenticity.media.worker import Progress
 from authenticity.records import AuthenticityError, Status
 
 START_S = 120.0
+WATCH_S = 0.25
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -108,6 +111,8 @@ class _Worker:
         )
         # Also runs when the pool is dropped without being closed, and at exit.
         self.stop = weakref.finalize(self, _end, self.process)
+        self._watchdog = _Watchdog(self.process)
+        self._watchdog.start()
 
     def send(self, message: object) -> None:
         assert self.process.stdin
@@ -119,24 +124,31 @@ class _Worker:
     def receive(self, timeout_s: float) -> Any:
         """The clock runs only in here, so a slow consumer is never taken for a stall."""
         assert self.process.stdout
-        stalled = threading.Event()
-
-        def give_up() -> None:
-            stalled.set()
-            self.process.kill()
-
-        timer = threading.Timer(min(timeout_s, threading.TIMEOUT_MAX), give_up)
-        timer.daemon = True
-        timer.start()
+        self._watchdog.deadline = time.monotonic() + timeout_s
         try:
             return pickle.load(self.process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.stop()
-            if stalled.is_set():
+            if self._watchdog.fired:
                 raise _LostError(f"the decoder made no progress for {timeout_s:g} s") from None
             raise _LostError(f"the decoder crashed (exit status {self.process.wait()})") from None
         finally:
-            timer.cancel()
+            self._watchdog.deadline = math.inf
+
+
+class _Watchdog(threading.Thread):
+    """Kills a process once the deadline passes, which ends any read that is waiting on it."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        super().__init__(name="decoder watchdog", daemon=True)
+        self.process, self.deadline, self.fired = process, math.inf, False
+
+    def run(self) -> None:
+        while self.process.returncode is None:
+            time.sleep(WATCH_S)
+            if time.monotonic() > self.deadline:
+                self.fired = True
+                self.process.kill()
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

@@ -4,8 +4,9 @@ It receives the limits and the inspector, answers None or why it cannot start, a
 each path with parts and `Progress` reports, and last a summary or an error that is not the file's.
 """
 
-import faulthandler
+import math
 import pickle
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -68,10 +69,9 @@ def _answer(path: Path, replies: BinaryIO, limits: Limits, inspect: Inspect | No
     told: object = None
 
     def reply(message: object) -> None:
-        faulthandler.cancel_dump_traceback_later()
+        _die_after(0)
         send(replies, message)
-        # If the parent dies, nobody is left to end a hang. This timer needs no interpreter lock.
-        faulthandler.dump_traceback_later(min(limits.stall_s + 5, 1e6), exit=True, file=sys.stderr)
+        _die_after(limits.stall_s + 5)
 
     def progress() -> None:
         nonlocal due, told
@@ -87,4 +87,10 @@ def _answer(path: Path, replies: BinaryIO, limits: Limits, inspect: Inspect | No
             reply(message)
     except AuthenticityError as error:
         reply(error)
-    faulthandler.cancel_dump_traceback_later()
+    _die_after(0)
+
+
+def _die_after(seconds: float) -> None:
+    """Ends a hang even if the parent has died, and inside native code. Zero means never."""
+    if hasattr(signal, "alarm"):
+        signal.alarm(math.ceil(min(seconds, 1e6)))
