@@ -1,1 +1,57 @@
 """Tells whether a picture, video, recording or transcript was made by a generator."""
+
+import os
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from authenticity.records import AuthenticityError, Kind, Record, Status, UsageError, Verdict
+
+if TYPE_CHECKING:
+    from authenticity.evaluation.run import evaluate
+    from authenticity.media import Limits
+    from authenticity.scanner import Scanner
+    from authenticity.training.fit import calibrate, fit
+
+__all__ = [
+    "AuthenticityError",
+    "Kind",
+    "Limits",
+    "Record",
+    "Scanner",
+    "Status",
+    "UsageError",
+    "Verdict",
+    "calibrate",
+    "evaluate",
+    "fit",
+    "scan",
+]
+
+# Imported on first use, so that `--help` and each decoding process start quickly.
+_HOMES = {
+    "Limits": "media",
+    "Scanner": "scanner",
+    "calibrate": "training.fit",
+    "evaluate": "evaluation.run",
+    "fit": "training.fit",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def scan(path: str | os.PathLike[str]) -> Record:
+    """One file's record, at the default settings."""
+    return _default_scanner(os.getpid()).scan(path)
+
+
+@cache
+def _default_scanner(process: int) -> "Scanner":
+    """One for each process: a forked child has its parent's scanner, but none of its threads."""
+    from authenticity.scanner import Scanner
+
+    return Scanner()

@@ -42,7 +42,9 @@ def quantise(model: onnx.ModelProto, ranges: Sequence[np.ndarray]) -> None:
     weights = {tensor.name: tensor for tensor in graph.initializer}
     products = _products(graph)
     replacements = {}
-    for (name, nodes), (centre, reach) in zip(products.items(), ranges[: len(products)], strict=True):
+    for (name, nodes), (centre, reach) in zip(
+        products.items(), ranges[: len(products)], strict=True
+    ):
         matrices = [numpy_helper.to_array(weights[node.input[1]]) for node in nodes]
         replacements[nodes[0].output[0]] = _int8(graph, name, nodes, matrices, centre, reach)
         replacements |= {node.output[0]: [] for node in nodes[1:]}
@@ -94,7 +96,9 @@ def _int8(
         evened = matrix * evening[:, None]
         scale = np.maximum(np.abs(evened).max(axis=0), 1e-12) / WEIGHT_LIMIT
         whole = apply("MatMulInteger", tokens, constant(np.rint(evened / scale).astype("i1")), zero)
-        scaled = apply("Mul", apply("Cast", whole, to=onnx.TensorProto.FLOAT), constant(scale * step))
+        scaled = apply(
+            "Mul", apply("Cast", whole, to=onnx.TensorProto.FLOAT), constant(scale * step)
+        )
         offset = (centre.astype("f8") @ matrix).astype("f4")
         apply("Add", apply("Mul", scaled, largest), constant(offset))
         nodes[-1].output[0] = product.output[0]

@@ -37,7 +37,9 @@ def model_folder(pin: Pin) -> Path:
                 run_export("build", pin, partial)
                 partial.rename(folder)
     except OSError as error:
-        raise AuthenticityError(f"cannot write the model cache; set AUTHENTICITY_CACHE: {error}") from error
+        raise AuthenticityError(
+            f"cannot write the model cache; set AUTHENTICITY_CACHE: {error}"
+        ) from error
     return folder
 
 

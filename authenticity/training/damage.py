@@ -36,17 +36,17 @@ def damage_picture(source: Path, out: Path, rng: np.random.Generator) -> None:
     if rng.random() < 0.4:
         size = np.multiply(picture.size, rng.uniform(0.65, 1, 2)).astype(int)
         corner = rng.integers(0, picture.size - size + 1)
-        picture = picture.crop((*corner, *(corner + size)))
+        picture = picture.crop(tuple(np.append(corner, corner + size).tolist()))
     if rng.random() < 0.6:
         longest = int(min(max(picture.size) * rng.uniform(0.6, 1.1), rng.uniform(400, 1400)))
         resampling = rng.choice(["BILINEAR", "BICUBIC", "LANCZOS"])
         picture = ImageOps.contain(picture, (longest, longest), Image.Resampling[resampling])
     if rng.random() < 0.2:
-        place = tuple(np.multiply(picture.size, rng.uniform(0.02, (0.7, 0.9))))
+        place = tuple(np.multiply(picture.size, rng.uniform(0.02, (0.7, 0.9))).tolist())
         height = max(8, min(picture.size) * rng.uniform(0.03, 0.09))
         ImageDraw.Draw(picture).text(place, str(rng.choice(CAPTIONS)), "white", font_size=height)
     if rng.random() < 0.1:  # a screenshot, or bars
-        bars = tuple(np.multiply(picture.size, rng.uniform(0, 0.15, 2)).astype(int))
+        bars = tuple(np.multiply(picture.size, rng.uniform(0, 0.15, 2)).astype(int).tolist())
         picture = ImageOps.expand(picture, bars, str(rng.choice(["black", "white"])))
     codec = str(rng.choice(["JPEG", "WEBP", "BMP"], p=[0.8, 0.12, 0.08]))
     picture.save(out, codec, quality=int(rng.integers(55, 96)), method=1)

@@ -14,7 +14,7 @@ from authenticity.extractors.backbones import Pin
 from authenticity.extractors.features import FeatureCache
 from authenticity.extractors.representer import Representer, Span, side_by_side
 from authenticity.media import Decoders, Part, Summary, UnreadableError
-from authenticity.records import Modality
+from authenticity.records import Kind, Modality
 from authenticity.training import damage
 
 # More files teach more than more of one file, and cost the same.
@@ -27,7 +27,18 @@ class Sample:
     example: Example
     spans: list[Span]
     summary: Summary
-    damaged: bool
+
+    @property
+    def source(self) -> str:
+        """A file with no group is a source of its own."""
+        return self.example.group or str(self.example.path)
+
+    def label(self, modality: Modality) -> bool | None:
+        """Whether that modality is synthetic, if the example says."""
+        if self.summary.kind is not Kind.VIDEO:
+            return self.example.synthetic
+        visual = modality is Modality.VISUAL
+        return self.example.picture_synthetic if visual else self.example.speech_synthetic
 
     def spans_of(self, modality: Modality) -> list[Span]:
         return [span for span in self.spans if span.modality is modality]
@@ -44,17 +55,21 @@ def limit_sources(examples: Sequence[Example], most: int) -> list[Example]:
     return kept
 
 
-def extract(examples: Iterable[Example], pins: Iterable[Pin]) -> Iterator[Sample]:
-    cache = FeatureCache(Representer(pins, MOST_PARTS))
+def extract(
+    examples: Iterable[Example], pins: Iterable[Pin], fitting: bool = True
+) -> Iterator[Sample]:
+    """For fitting, only the first parts of each file are described, and some files are damaged."""
+    cache = FeatureCache(Representer(pins, MOST_PARTS if fitting else None))
 
     def sample(example: Example) -> Sample:
         path, seed = example.path, _seed(example)
         # The draw ignores the label, so both classes are damaged alike.
-        if np.random.default_rng([seed, 1]).integers(DAMAGED_ONE_IN):
-            return Sample(example, *cache.represent(path, lambda: decoders.decode(path)), False)
+        if not fitting or np.random.default_rng([seed, 1]).integers(DAMAGED_ONE_IN):
+            return Sample(example, *cache.represent(path, lambda: decoders.decode(path)))
         variant = f"damaged {damage.VERSION} {seed}"
-        spans, summary = cache.represent(path, lambda: _damaged(decoders, path, seed), variant)
-        return Sample(example, spans, summary, summary.kind in damage.DAMAGE)
+        return Sample(
+            example, *cache.represent(path, lambda: _damaged(decoders, path, seed), variant)
+        )
 
     with Decoders() as decoders:
         yield from side_by_side(sample, examples)

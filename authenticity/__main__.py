@@ -1,0 +1,3 @@
+from authenticity.cli import main
+
+main()

@@ -1,0 +1,122 @@
+"""Drives a file through the five stages: provenance, media, extractors, detectors and fusion."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from authenticity import media, provenance
+from authenticity.bundle import SHIPPED, Bundle
+from authenticity.datasets import walk
+from authenticity.extractors.representer import TRANSCRIBER_PIN, Representer, Span, side_by_side
+from authenticity.extractors.runtime import RUNTIME
+from authenticity.fusion.calibration import DEFAULT_FPR, LEADING, panel_kind
+from authenticity.fusion.panel import Evidence, Glance, Panel
+from authenticity.fusion.verdict import conclude, too_small
+from authenticity.media import Decoders, Limits, Part, Summary
+from authenticity.records import Kind, Modality, Record, UsageError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+PathLike = str | os.PathLike[str]
+
+
+class Scanner:
+    """Judges files. It keeps its models loaded, and may be shared between threads.
+
+    `fpr` is the share of authentic files that may be called `likely_synthetic`. `trust_anchors` is
+    PEM text that lists the C2PA signers to trust.
+    """
+
+    def __init__(
+        self,
+        fpr: float = DEFAULT_FPR,
+        *,
+        bundle: PathLike | None = None,
+        transcript: bool = True,
+        limits: Limits | None = None,
+        trust_anchors: str | None = None,
+    ) -> None:
+        if not 0 < fpr < 1:
+            raise UsageError(f"fpr is a share between 0 and 1, such as 0.01, not {fpr}")
+        self.fpr = fpr
+        self.bundle = Bundle.load(SHIPPED if bundle is None else Path(bundle))
+        smallest = min(kind.fprs[0] for kind in self.bundle.calibration.thresholds.values())
+        if fpr != DEFAULT_FPR and fpr < smallest:
+            raise UsageError(too_small(fpr, smallest))
+        if trust_anchors is not None:
+            provenance.check_trust_anchors(trust_anchors)
+        self.limits = limits or Limits()
+        pins = self.bundle.pins.values()
+        self.representer = Representer(p for p in pins if transcript or p.name != TRANSCRIBER_PIN)
+        self._decoders = Decoders(
+            self.limits, partial(provenance.inspect, trust_anchors=trust_anchors)
+        )
+
+    def scan(self, path: PathLike) -> Record:
+        """One file's record. A fault of the file's own is a status, never an exception."""
+        return replace(self._scan(self._decoders.decode(path)), path=os.fspath(path))
+
+    def scan_many(self, paths: Iterable[PathLike] | PathLike) -> Iterator[Record]:
+        """A record for each file, and for each file under a folder: lazily, and in order."""
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        # A file's path stays as it was given, which `walk` would tidy.
+        found = (walk([path]) if Path(path).is_dir() else [path] for path in given)
+        return side_by_side(self.scan, chain.from_iterable(found))
+
+    def scan_image(self, image: "Image.Image | np.ndarray") -> Record:
+        return self._scan(media.picture_parts(image, self.limits))
+
+    def scan_waveform(self, samples: np.ndarray, rate_hz: int = media.RATE_HZ) -> Record:
+        return self._scan(media.waveform_parts(samples, rate_hz, self.limits))
+
+    def scan_text(self, text: str) -> Record:
+        return self._scan(media.text_parts(text, self.limits))
+
+    def judge(self, represented: Iterable[Span | Summary]) -> Record:
+        """The record for what `representer` made of one file."""
+        summary, evidence = weigh(self.bundle.panels, represented)
+        record = conclude(self.bundle.id, summary, evidence, self.bundle.calibration, self.fpr)
+        return replace(record, runtime=RUNTIME)
+
+    def close(self) -> None:
+        """Ends the decoding processes now, rather than when the scanner is dropped."""
+        self._decoders.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _scan(self, parts: Iterable[Part | Summary]) -> Record:
+        return self.judge(self.representer.represent(parts))
+
+
+def weigh(
+    panels: Mapping[Kind, Panel], represented: Iterable[Span | Summary]
+) -> tuple[Summary, dict[Modality, Evidence]]:
+    # Only the summary tells a still from a video, so both panels glance at each frame.
+    glances: dict[Kind, list[Glance]] = defaultdict(list)
+    for item in represented:
+        if isinstance(item, Summary):
+            summary = item
+            continue
+        for kind, panel in panels.items():
+            if LEADING[kind] is item.modality:
+                glances[kind].append(panel.glance(item))
+    if summary.gap or not summary.kind:
+        return summary, {}
+    kinds = {modality: panel_kind(summary.kind, modality) for modality in Modality}
+    return summary, {
+        modality: panels[kind].weigh(glances[kind])
+        for modality, kind in kinds.items()
+        if glances[kind] and LEADING[kind] is modality
+    }

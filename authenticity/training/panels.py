@@ -1,0 +1,117 @@
+"""Fits one kind's judges, and their fusion on scores from sources that they had not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from authenticity.detectors.estimators import UNNAMED, ClusterAffinity, Probe, RelativeAnomaly
+from authenticity.detectors.judge import Judge, Projection, gather
+from authenticity.extractors.backbones import BACKBONES
+from authenticity.extractors.representer import Span
+from authenticity.fusion.calibration import LEADING
+from authenticity.fusion.panel import Panel
+from authenticity.records import Kind, Modality
+from authenticity.training.folds import Folds, make_folds, source_weights
+from authenticity.training.layers import choose_states
+from authenticity.training.logistic import fit_logistic
+from authenticity.training.samples import Sample
+
+FUSION_PENALTY = 0.002
+UNFAMILIAR_SHARE = 0.003  # of the fitted files lie beyond the limit of novelty
+
+
+@dataclass(frozen=True, eq=False)
+class FittedPanel:
+    """The panel, and its siblings that were each fitted without one fold."""
+
+    panel: Panel
+    by_source: bool
+    _siblings: dict[Sample | str, Panel]
+
+    def blind_to(self, sample: Sample) -> Panel:
+        """A panel that was fitted on neither this sample nor, where possible, its source."""
+        return self._siblings.get(sample) or self._siblings.get(sample.source, self.panel)
+
+
+def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
+    """`samples` have a label for the kind's modality. Those of other kinds only help the probes."""
+    modality = LEADING[kind]
+    spans = [sample.spans_of(modality) for sample in samples]
+    synthetic = np.array([sample.label(modality) for sample in samples])
+    sources = np.array([sample.source for sample in samples])
+    families = np.array([_family(sample, modality) for sample in samples])
+    weights, folds = source_weights(synthetic, sources), make_folds(synthetic, sources)
+    own = np.array([sample.summary.kind is kind for sample in samples])
+
+    fitted = [
+        _fit_judge(name, spans, synthetic, weights, families, folds, own)
+        for name in BACKBONES
+        if name in spans[0][0].states
+    ]
+    judges = tuple(judge for judge, *_ in fitted)
+    scores = np.hstack([judge.scores(points) for judge, _, points in fitted])
+    slopes, bias = fit_logistic(scores[own], synthetic[own], weights[own], FUSION_PENALTY)
+    panel = Panel(judges, slopes.reshape(len(judges), -1), bias, np.inf)
+    novelty = [panel.glance(span).novelty for file in spans for span in file]
+    # Too few files can't tell what is unusual, so the limit widens as they get fewer.
+    limit = np.quantile(novelty, 1 - UNFAMILIAR_SHARE) + 10 / len(samples)
+    panel = replace(panel, novelty_limit=float(limit))
+
+    siblings: dict[Sample | str, Panel] = {}
+    for fold, rows in enumerate(folds.held_out()):
+        blind = tuple(replace(judge, projection=each[fold]) for judge, each, _ in fitted)
+        held_out = [samples[row] for row in np.flatnonzero(rows)]
+        keys = [*held_out, *(sample.source for sample in held_out)]
+        siblings |= dict.fromkeys(keys, replace(panel, judges=blind))
+    grouped = folds.by_source and all(sample.example.group for sample in samples)
+    return FittedPanel(panel, grouped, siblings)
+
+
+def _fit_judge(
+    name: str,
+    spans: list[list[Span]],
+    synthetic: np.ndarray,
+    weights: np.ndarray,
+    families: np.ndarray,
+    folds: Folds,
+    own: np.ndarray,
+) -> tuple[Judge, list[Projection], np.ndarray]:
+    """The judge, each fold's projection, and every file's point under the one that lacked it."""
+    every = spans[0][0].states[name]
+    means = np.stack([_mean(file, name) for file in spans])
+    edges = np.cumsum([len(state) for state in every.values()])[:-1]
+    states = dict(zip(every, np.split(means, edges, axis=1), strict=True))
+    chosen, penalty = choose_states(states, synthetic, weights, folds)
+    features = np.hstack([states[state] for state in chosen])
+
+    def project(rows: np.ndarray) -> Projection:
+        # Rows of next to no weight give every family its axis, even if held out whole.
+        _, firsts = np.unique(np.char.add(families, synthetic.astype(str)), return_index=True)
+        absent = firsts[~rows[firsts]]
+        taken = np.append(np.flatnonzero(rows), absent)
+        faint = np.where(rows[taken], weights[taken], 1e-9)
+        probe = Probe(penalty).fit(features[taken], synthetic[taken], faint, families[taken])
+        projection: Projection = probe.model_
+        return projection
+
+    projections = [project(~rows) for rows in folds.held_out()]
+    points = np.empty((len(spans), len(projections[0].bias)))
+    for rows, projection in zip(folds.held_out(), projections, strict=True):
+        points[rows] = projection(features[rows])
+    # The clouds describe files from unseen sources, which lie far less neatly than fitted ones.
+    seen = points[own], synthetic[own], weights[own], families[own]
+    anomaly, cluster = RelativeAnomaly().fit(*seen).model_, ClusterAffinity().fit(*seen).model_
+    judge = Judge(name, chosen, project(np.ones(len(spans), bool)), anomaly, cluster)
+    return judge, projections, points
+
+
+def _mean(spans: list[Span], name: str) -> np.ndarray:
+    states = [gather(span.states[name], span.states[name]) for span in spans]
+    return np.asarray(np.average(states, 0, [span.weight for span in spans]), np.float32)
+
+
+def _family(sample: Sample, modality: Modality) -> str:
+    """A video's family describes its picture, not its sound."""
+    assert sample.summary.kind
+    return (LEADING[sample.summary.kind] is modality and sample.example.family) or UNNAMED

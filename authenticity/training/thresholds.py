@@ -1,0 +1,148 @@
+"""Fits ratios and thresholds to the scores of files that the judges had not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from authenticity.bundle import Validation
+from authenticity.evaluation.metrics import auc, cllr
+from authenticity.fusion.calibration import (
+    DEFAULT_FPR,
+    LEADING,
+    MISS_RATE,
+    Calibration,
+    Scale,
+    Thresholds,
+)
+from authenticity.records import Kind, Modality
+from authenticity.training.folds import source_weights
+from authenticity.training.logistic import fit_logistic
+from authenticity.training.samples import Sample
+
+FEWEST = 5  # files of one class and kind
+ROUNDS = 300
+# Each threshold and cap holds in this share of resamplings of the sources. The fewer the sources,
+# the more those differ, and the wider the margin.
+CONFIDENCE = 0.8
+
+
+@dataclass(frozen=True)
+class Scored:
+    sample: Sample
+    scores: dict[Modality, float]  # as the panels give them
+
+
+def fit_calibration(
+    scored: Sequence[Scored], kinds: Sequence[Kind], base: Calibration | None = None
+) -> tuple[Calibration, dict[Kind, Validation]]:
+    """With a `base`, whatever the files are too few for stays as it was."""
+    files = {k: [f for f in scored if f.sample.summary.kind is k and f.scores] for k in kinds}
+    scales = dict(base.scales) if base else {}
+    for kind in kinds:
+        judged = [file for file in files[kind] if LEADING[kind] in file.scores]
+        synthetic, _, weights = _labels(judged, LEADING[kind])
+        if _enough(synthetic):
+            scores = np.array([[file.scores[LEADING[kind]]] for file in judged])
+            (slope,), offset = fit_logistic(scores, synthetic, weights)
+            scales[kind] = Scale(float(slope), offset)
+    calibration = Calibration(scales, 0.0, dict(base.thresholds) if base else {})
+    weight = base.transcript_weight if base else _transcript_weight(calibration, scored)
+    calibration = replace(calibration, transcript_weight=weight)
+
+    validation = {}
+    for kind in kinds:
+        synthetic, sources, weights = _labels(files[kind])
+        if (~synthetic).sum() < FEWEST:
+            continue
+        scores = np.array([max(calibration.deciding(kind, f.scores).values()) for f in files[kind]])
+        calibration.thresholds[kind] = _thresholds(
+            scores, synthetic, sources, weights, calibration.thresholds.get(kind)
+        )
+        validation[kind] = Validation(
+            int((~synthetic).sum()),
+            int(synthetic.sum()),
+            len(groups := {file.sample.example.group for file in files[kind]} - {None}),
+            len(groups) > 1,
+            auc(synthetic, scores) if synthetic.any() else None,
+        )
+    return calibration, validation
+
+
+def _labels(
+    files: Sequence[Scored], modality: Modality | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    samples = [file.sample for file in files]
+    synthetic = np.array(
+        [s.label(modality) if modality else s.example.synthetic for s in samples], bool
+    )
+    sources = np.array([sample.source for sample in samples])
+    return synthetic, sources, source_weights(synthetic, sources)
+
+
+def _enough(synthetic: np.ndarray) -> bool:
+    return bool(min(synthetic.sum(), (~synthetic).sum()) >= FEWEST)
+
+
+def _transcript_weight(calibration: Calibration, scored: Sequence[Scored]) -> float:
+    files = [
+        file
+        for file in scored
+        if {Modality.SPEECH, Modality.TRANSCRIPT} <= file.scores.keys()
+        and file.sample.label(Modality.SPEECH) is not None
+    ]
+    synthetic, _, weights = _labels(files, Modality.SPEECH)
+    if not _enough(synthetic):
+        return 0.0
+
+    def cost(weight: float) -> float:
+        trial = replace(calibration, transcript_weight=weight)
+        voices = [trial.deciding(Kind.VIDEO, file.scores)[Modality.SPEECH] for file in files]
+        return cllr(synthetic, voices, weights)
+
+    return min((step / 20 for step in range(11)), key=cost)
+
+
+def _thresholds(
+    scores: np.ndarray,
+    synthetic: np.ndarray,
+    sources: np.ndarray,
+    weights: np.ndarray,
+    base: Thresholds | None,
+) -> Thresholds:
+    # The rule of three: no false alarm in n files only shows a rate below 3 / n.
+    smallest = float(f"{min(3 / (~synthetic).sum(), 0.6):.2g}")
+    grid = {*np.geomspace(smallest, 0.6, 20)[1:].round(5).tolist(), DEFAULT_FPR, 0.05}
+    fprs = (smallest, *sorted(fpr for fpr in grid if fpr > smallest))
+    order = np.argsort(scores)
+    scores, synthetic, weights = scores[order], synthetic[order], weights[order]
+    sources = np.unique(sources[order], return_inverse=True)[1]
+    rng = np.random.default_rng(0)
+
+    def shares_below(rows: np.ndarray) -> np.ndarray:
+        """(rounds, files): the share of one class at or below each score, sources resampled."""
+        counts = rng.exponential(size=(ROUNDS, sources.max() + 1))  # the Bayesian bootstrap
+        totals = np.cumsum(counts[:, sources] * weights * rows, axis=1)
+        return np.asarray(totals / totals[:, -1:])
+
+    def quantile(below: np.ndarray, share: float, confidence: float) -> float:
+        return float(np.quantile(scores[np.argmax(below >= share, axis=1)], confidence))
+
+    real = shares_below(~synthetic)
+    accuse_above = tuple(quantile(real, 1 - fpr, CONFIDENCE) for fpr in fprs)
+    if base and not _enough(synthetic):
+        return replace(base, fprs=fprs, accuse_above=accuse_above)
+    fake = shares_below(synthetic)
+
+    def cap(right: np.ndarray, wrong: np.ndarray, count: int) -> float:
+        """The best ratio that any tail shows once one more misleading file is added (as ELUB)."""
+        ratios = (right / (wrong + 1 / count)).max(axis=1)
+        return max(0.01, float(np.log10(np.quantile(ratios, 1 - CONFIDENCE))))
+
+    return Thresholds(
+        fprs,
+        accuse_above,
+        quantile(fake, MISS_RATE, 1 - CONFIDENCE),
+        -cap(real, fake, synthetic.sum()),
+        cap(1 - fake, 1 - real, (~synthetic).sum()),
+    )
