@@ -67,8 +67,8 @@ class Scanner:
     def scan_many(self, paths: Iterable[PathLike] | PathLike) -> Iterator[Record]:
         """A record for each file, and for each file under a folder: lazily, and in order."""
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        # A file's path stays as it was given, which `walk` would tidy.
-        found = (walk([path]) if Path(path).is_dir() else [path] for path in given)
+        # A file's path stays as it was given. `Path.is_dir` would raise on an unreadable one.
+        found = (walk([path]) if os.path.isdir(path) else [path] for path in given)  # noqa: PTH112
         return side_by_side(self.scan, chain.from_iterable(found))
 
     def scan_image(self, image: "Image.Image | np.ndarray") -> Record:

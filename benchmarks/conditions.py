@@ -110,7 +110,9 @@ def main() -> None:
         paths = [example.path for example in some(kind)]
         # A declaration would decide the clean file's verdict, and be lost in the copy.
         clean[kind] = [
-            scanner.scan_image(read_picture(record.path or "")) if record.basis == "declaration" else record
+            scanner.scan_image(read_picture(record.path or ""))
+            if record.basis == "declaration"
+            else record
             for record in scanner.scan_many(paths)
         ]
         for title, change in changes.items():
@@ -121,8 +123,10 @@ def main() -> None:
     video = Path(__file__).parents[1] / "demo/files/real/cockatoo.mp4"
 
     def dub(voice: Path, out: Path) -> None:
-        streams = "-map 0:v -map 1:a -c:v copy -c:a flac -f matroska".split()
-        subprocess.run(["ffmpeg", "-v", "error", "-i", video, "-i", voice, *streams, out], check=True)
+        streams = ["-map", "0:v", "-map", "1:a", "-c:v", "copy", "-c:a", "flac", "-f", "matroska"]
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-i", video, "-i", voice, *streams, out], check=True
+        )
 
     dubbed = scan([path for path, _ in fakes], dub)
     alone = sum(flagged(record) for _, record in fakes)

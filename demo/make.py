@@ -31,7 +31,9 @@ def redrawn(photo: np.ndarray) -> Image.Image:
     autoencoder = AutoencoderKL.from_pretrained("stabilityai/sd-vae-ft-mse")
     with torch.no_grad():
         drawn = autoencoder(torch.tensor(photo).permute(2, 0, 1)[None] / 127.5 - 1).sample[0]
-    return Image.fromarray(((drawn.clamp(-1, 1) + 1) * 127.5).round().byte().permute(1, 2, 0).numpy())
+    return Image.fromarray(
+        ((drawn.clamp(-1, 1) + 1) * 127.5).round().byte().permute(1, 2, 0).numpy()
+    )
 
 
 def main(root: Path) -> None:
@@ -46,7 +48,9 @@ def main(root: Path) -> None:
     voice = PiperVoice.load(hf_hub_download("rhasspy/piper-voices", VOICE))
     with tempfile.NamedTemporaryFile(suffix=".wav") as spoken:
         with wave.open(spoken.name, "wb") as sound:
-            voice.synthesize_wav(" ".join((FILES / "fake/essay.txt").read_text().split()[:52]), sound)
+            voice.synthesize_wav(
+                " ".join((FILES / "fake/essay.txt").read_text().split()[:52]), sound
+            )
         ffmpeg("-i", spoken.name, "-ar", 16_000, FILES / "fake/voice.flac")
 
     clip = root / "usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4"

@@ -115,7 +115,9 @@ def evaluate(
 
 
 def main() -> None:
-    logging.getLogger("authenticity").addHandler(Notices())
+    log = logging.getLogger("authenticity")
+    log.addHandler(Notices())
+    log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     try:
         app(prog_name="authenticity")
     except (AuthenticityError, OSError) as error:

@@ -59,6 +59,7 @@ class Pin:
     depth: int = 0
     weights_sha256: str | None = None
     ranges: tuple[np.ndarray, ...] = ()  # for int8; see `quantisation`
+    hub_id: str | None = None
 
     @cached_property
     def key(self) -> str:

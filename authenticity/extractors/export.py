@@ -20,7 +20,7 @@ from authenticity.media.parts import Part
 
 
 def build(pin: Pin, out: Path) -> None:
-    source, sha256 = _fetch(pin)
+    source, sha256 = fetch(pin)
     if sha256 != pin.weights_sha256:
         raise ValueError(f"the weights in {source} are not those that the bundle was fitted on")
     if pin.name in BACKBONES:
@@ -37,16 +37,23 @@ def build(pin: Pin, out: Path) -> None:
 
 def measure(pin: Pin, parts: list[Part]) -> Pin:
     """Completes a pin with the hash of the weights and, given parts, the ranges that they reach."""
-    source, sha256 = _fetch(pin)
+    source, sha256 = fetch(pin)
     ranges: list[np.ndarray] = []
     if parts:
         ranges = measure_ranges(_traced(pin, source), map(input_maker(pin.name, source), parts))
-    return replace(pin, weights_sha256=sha256, ranges=tuple(ranges))
+    return replace(pin, weights_sha256=sha256, ranges=tuple(ranges), hub_id=_checkpoint(pin).hub_id)
 
 
-def _fetch(pin: Pin) -> tuple[Path, str]:
+def _checkpoint(pin: Pin) -> Checkpoint:
+    """Never the pin's own hub id, so that a bundle cannot choose what is downloaded."""
     checkpoint = BACKBONES[pin.name].source if pin.name in BACKBONES else TRANSCRIBER
     assert isinstance(checkpoint, Checkpoint)
+    return checkpoint
+
+
+def fetch(pin: Pin) -> tuple[Path, str]:
+    """The checkpoint's folder, and the hash of its weights."""
+    checkpoint = _checkpoint(pin)
     if local := os.environ.get("AUTHENTICITY_MODELS"):
         folder = Path(local, checkpoint.hub_id)
     else:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,11 +13,12 @@ from authenticity.extractors.backbones import BACKBONES, Pin, States
 from authenticity.extractors.embedders import load_embedder
 from authenticity.extractors.transcriber import MIN_SPEECH_S, Stretches, Transcriber, seconds
 from authenticity.media import RATE_HZ, Frame, Gap, Part, Passage, SpeechWindow, Summary, text_parts
-from authenticity.records import Modality, Status
+from authenticity.records import AuthenticityError, Modality, Status
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 TRANSCRIBER_PIN = "transcriber"
 STRETCHES = 4
+RETRY_S = 30.0  # so that the parts queued behind a failed download do not each try it again
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,6 +51,7 @@ class Representer:
         self.pins = {pin.name: pin for pin in pins}
         self.most = most or {}
         self._models: dict[str, Any] = {}
+        self._failure: tuple[float, AuthenticityError] | None = None
         self._locks = {name: threading.Lock() for name in self.pins}
         self._pool = ThreadPoolExecutor(CORES, "inference")
 
@@ -77,10 +80,17 @@ class Representer:
     def _run(self, name: str, argument: object) -> Any:
         with self._locks[name]:
             if name not in self._models:
-                pin = self.pins[name]
-                transcribes = name == TRANSCRIBER_PIN
-                self._models[name] = Transcriber(pin, CORES) if transcribes else load_embedder(pin)
+                self._models[name] = self._load(self.pins[name])
         return self._models[name](argument)
+
+    def _load(self, pin: Pin) -> object:
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise self._failure[1]
+        try:
+            return Transcriber(pin, CORES) if pin.name == TRANSCRIBER_PIN else load_embedder(pin)
+        except AuthenticityError as error:
+            self._failure = time.monotonic() + RETRY_S, error
+            raise
 
     def _with_transcript(self, parts: Iterable[Part | Summary]) -> Iterator[Part | Summary]:
         stretches = Stretches(STRETCHES)

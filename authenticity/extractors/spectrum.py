@@ -23,9 +23,9 @@ def _describe_at(samples: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray
     taper = (np.hanning(size) / np.sqrt(size)).astype(np.float32)
     waves = np.fft.rfft(sliding_window_view(samples, size)[:: size // 4] * taper)[:, 1:]
     magnitude = np.abs(waves) + FLOOR
-    level, phase = np.log(magnitude), waves / magnitude
-    in_time = (phase[2:] * phase[:-2] * phase[1:-1].conj() ** 2).real
-    in_frequency = (phase[:, 2:] * phase[:, :-2] * phase[:, 1:-1].conj() ** 2).real
+    level, phase = np.log(magnitude), waves * (1 / magnitude)
+    in_time = _steadiness(phase)
+    in_frequency = _steadiness(phase.T).T
     edges = ((0, 0), (1, 1))
     measures = (
         np.abs(np.diff(level, axis=0))[1:],
@@ -37,9 +37,16 @@ def _describe_at(samples: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray
     by_loudness = np.array_split(np.argsort(magnitude[1:-1].sum(axis=1), kind="stable"), 3)
     bands = _banded(level)
     shape = np.concatenate([np.percentile(bands, (10, 50, 90), axis=0).ravel(), bands.std(axis=0)])
-    motion = [_banded(values)[frames].mean(axis=0) for values in measures for frames in by_loudness]
-    return shape, np.concatenate(motion)
+    motion = [values[frames].mean(axis=0) for values in measures for frames in by_loudness]
+    return shape, _banded(np.stack(motion)).ravel()
+
+
+def _steadiness(phase: np.ndarray) -> np.ndarray:
+    """1 where the phase advances at a constant rate along the first axis."""
+    advance = phase[1:] * phase[:-1].conj()
+    return np.asarray((advance[1:] * advance[:-1].conj()).real)
 
 
 def _banded(values: np.ndarray) -> np.ndarray:
-    return values.reshape(len(values), BANDS, -1).mean(axis=2)
+    width = values.shape[1] // BANDS
+    return np.asarray(sum(values[:, at::width] for at in range(width)) / width)

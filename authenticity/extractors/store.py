@@ -1,5 +1,6 @@
 """The cache of exported models. A model is built on first use, by a process of its own."""
 
+import logging
 import os
 import pickle
 import shutil
@@ -34,6 +35,7 @@ def model_folder(pin: Pin) -> Path:
                     shutil.rmtree(stale, ignore_errors=True)
                 partial = folder.with_name(f"{folder.name}.{os.getpid()}.partial")
                 partial.mkdir()
+                logging.getLogger("authenticity").info(f"Preparing {pin.name}, which happens once")
                 run_export("build", pin, partial)
                 partial.rename(folder)
     except OSError as error:

@@ -24,13 +24,12 @@ class Wav2Vec(SpeechNetwork):
         nn.utils.parametrize.remove_parametrizations(
             self.model.encoder.pos_conv_embed.conv, "weight"
         )
+        self.first, *later = self.model.feature_extractor.conv_layers
+        self.later = nn.Sequential(*(m for c in later for m in (Product(c.conv), c.activation)))
         self.depth = depth
 
     def states(self, x: Tensor) -> Iterator[Tensor]:
-        first, *later = self.model.feature_extractor.conv_layers
-        state = first(_levelled(x)[None, None]).transpose(1, 2)
-        for layer in later:
-            state = layer.activation(_as_product(layer.conv, state))
+        state = self.later(self.first(_levelled(x)[None, None]).transpose(1, 2))
         state, _ = self.model.feature_projection(state)
         encoder = self.model.encoder
         state = encoder.layer_norm(state + encoder.pos_conv_embed(state))
@@ -77,8 +76,14 @@ def _levelled(samples: Tensor) -> Tensor:
     return centred / (centred.square().mean() + 1e-12).sqrt()
 
 
-def _as_product(conv: nn.Conv1d, state: Tensor) -> Tensor:
+class Product(nn.Module):
     """A convolution over (1, time, channels) as one matrix product, which can run in int8."""
-    (size,), (stride,) = conv.kernel_size, conv.stride
-    taps = [state[:, at : at - size + 1 or None : stride] for at in range(size)]
-    return nn.functional.linear(torch.cat(taps, 2), conv.weight.transpose(1, 2).flatten(1))
+
+    def __init__(self, conv: nn.Conv1d) -> None:
+        super().__init__()
+        (self.size,), (self.stride,) = conv.kernel_size, conv.stride
+        self.weight = nn.Parameter(conv.weight.detach().permute(2, 1, 0).flatten(0, 1))
+
+    def forward(self, state: Tensor) -> Tensor:
+        taps = [state[:, at : at - self.size + 1 or None : self.stride] for at in range(self.size)]
+        return torch.cat(taps, 2) @ self.weight

@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from authenticity.bundle import Bundle
+from authenticity.fusion.calibration import Calibration, Scale, Thresholds
+from authenticity.fusion.panel import Evidence, Glance
+from authenticity.fusion.verdict import conclude
+from authenticity.media import Gap, Summary
+from authenticity.records import Declaration, Finding, Kind, Modality, Provenance, Status
+
+THRESHOLDS = Thresholds((0.001, 0.01, 0.1), (2.0, 1.0, 0.2), -0.8, -2.0, 2.5)
+CALIBRATION = Calibration(
+    dict.fromkeys(Kind, Scale()),
+    0.5,
+    dict.fromkeys(Kind, THRESHOLDS) | {Kind.VIDEO: replace(THRESHOLDS, accuse_above=(3, 2, 1))},
+)
+SCORES = st.floats(-8, 8)
+seeded = settings(derandomize=True, deadline=None)
+
+
+def decide(kind, fpr=0.01, summary=None, spans=(), **scores):
+    evidence = {Modality(name): Evidence(score, spans, (), False) for name, score in scores.items()}
+    return conclude(
+        "id", replace(summary or Summary(), kind=Kind(kind)), evidence, CALIBRATION, fpr
+    )
+
+
+@pytest.mark.parametrize(
+    ("score", "fpr", "verdict", "log10_lr"),
+    [
+        (9.0, 0.01, "likely_synthetic", 2.5),
+        (1.1, 0.01, "likely_synthetic", 1.1),
+        (1.1, 0.001, "inconclusive", 1.1),
+        (-0.7, 0.01, "inconclusive", -0.7),
+        (-9.0, 0.01, "likely_authentic", -2.0),
+    ],
+)
+def test_verdicts_and_caps(score, fpr, verdict, log10_lr):
+    record = decide("image", fpr, visual=score)
+    assert (record.verdict, record.score, record.log10_lr) == (verdict, score, log10_lr)
+
+
+@seeded
+@given(SCORES, SCORES, SCORES)
+def test_a_voice_flagged_alone_is_flagged_in_any_video(visual, speech, words):
+    alone = decide("audio", speech=speech, transcript=words)
+    dubbed = decide("video", visual=visual, speech=speech, transcript=words)
+    assert dubbed.score >= alone.score
+    assert dubbed.verdict == "likely_synthetic" or alone.verdict != "likely_synthetic"
+
+
+@seeded
+@given(st.floats(-8, 0), SCORES)
+def test_words_alone_never_accuse_a_recording(speech, words):
+    assert decide("audio", 0.1, speech=speech, transcript=words).score <= 0
+
+
+def test_a_video_is_judged_on_whichever_modality_it_has():
+    assert decide("video", visual=-2).verdict == "likely_authentic"
+    assert decide("video", speech=2).verdict == "likely_synthetic"
+
+
+def test_sound_that_could_not_be_read_keeps_a_video_from_being_cleared():
+    summary = Summary(gaps={Modality.SPEECH: Gap(Status.UNSUPPORTED, "no decoder")})
+    record = decide("video", summary=summary, visual=-2)
+    assert record.verdict == "inconclusive"
+    assert "no decoder" in record.reason
+
+
+def test_a_score_that_is_not_a_number_is_a_failure():
+    assert decide("image", visual=float("nan")).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("score", "trusted", "verdict"),
+    [(-2, False, "inconclusive"), (-2, True, "likely_synthetic"), (0, False, "likely_synthetic")],
+)
+def test_declarations(score, trusted, verdict):
+    finding = Finding("c2pa", "made by a model", Declaration.GENERATED, trusted=trusted)
+    summary = Summary(provenance=Provenance(Declaration.GENERATED, findings=(finding,)))
+    record = decide("image", summary=summary, visual=score)
+    assert (record.verdict, record.basis, record.score) == (verdict, "declaration", score)
+
+
+def test_a_span_must_stand_out_further_in_a_longer_file():
+    def segments(length):
+        spans = [(n, n + 1, 2.0 if n in (3, 4) else -1.0) for n in range(length)]
+        return [(s.start, s.end) for s in decide("audio", spans=spans, speech=0).segments]
+
+    assert segments(10) == [(3, 5)]
+    assert segments(1000) == []
+
+
+def test_length_alone_does_not_raise_a_score():
+    panel, rng = Bundle.load().panels[Kind.AUDIO], np.random.default_rng(0)
+    glances = [
+        Glance(n, n + 1, 1, [rng.normal(j.anomaly.means[0], 0.1) for j in panel.judges], 0)
+        for n in range(10)
+    ]
+    assert panel.weigh(glances * 100).score == pytest.approx(panel.weigh(glances).score)
