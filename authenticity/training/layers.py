@@ -1,6 +1,7 @@
 """Chooses a judge's layers, pools and penalty by cross-validation."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
@@ -31,7 +32,8 @@ def choose_states(
     products = {name: _products(values[rows]) for name, values in states.items()}
 
     def merit(names: tuple[str, ...], penalty: float) -> float:
-        kernel = sum(products[name] for name in names) / sum(states[n].shape[1] for n in names)
+        width = sum(states[name].shape[1] for name in names)
+        kernel = reduce(np.add, (products[name] for name in names)) / width
         scores = _held_out_scores(kernel, labels, held_out, penalty)
         return auc(labels, scores) - STATE_COST * len(names)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
     siblings: dict[Sample | str, Panel] = {}
     for fold, rows in enumerate(folds.held_out()):
         blind = tuple(replace(judge, projection=each[fold]) for judge, each, _ in fitted)
-        held_out = [samples[row] for row in np.flatnonzero(rows)]
+        held_out = list(compress(samples, rows))
         keys = [*held_out, *(sample.source for sample in held_out)]
         siblings |= dict.fromkeys(keys, replace(panel, judges=blind))
     grouped = folds.by_source and all(sample.example.group for sample in samples)
