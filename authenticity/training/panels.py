@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from authenticity.detectors.estimators import UNNAMED, ClusterAffinity, Probe, RelativeAnomaly
-from authenticity.detectors.judge import Judge, Projection, gather
+from authenticity.detectors.judge import SCORES, Judge, Projection, gather
 from authenticity.extractors.backbones import BACKBONES
 from authenticity.extractors.representer import Span
 from authenticity.fusion.calibration import LEADING
@@ -44,6 +44,8 @@ def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
     families = np.array([_family(sample, modality) for sample in samples])
     weights, folds = source_weights(synthetic, sources), make_folds(synthetic, sources)
     own = np.array([sample.summary.kind is kind for sample in samples])
+    # Files of other kinds count, in all, for no more than the kind's own.
+    weights[~own] *= weights[own].sum() / max(weights[own].sum(), weights[~own].sum())
 
     fitted = [
         _fit_judge(name, spans, synthetic, weights, families, folds, own)
@@ -51,7 +53,7 @@ def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
         if name in spans[0][0].states
     ]
     judges = tuple(judge for judge, *_ in fitted)
-    scores = np.hstack([judge.scores(points) for judge, _, points in fitted])
+    scores = np.hstack([held_out for *_, held_out in fitted])
     slopes, bias = fit_logistic(scores[own], synthetic[own], weights[own], FUSION_PENALTY)
     panel = Panel(judges, slopes.reshape(len(judges), -1), bias, np.inf)
     novelty = [panel.glance(span).novelty for file in spans for span in file]
@@ -61,7 +63,7 @@ def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
 
     siblings: dict[Sample | str, Panel] = {}
     for fold, rows in enumerate(folds.held_out()):
-        blind = tuple(replace(judge, projection=each[fold]) for judge, each, _ in fitted)
+        blind = tuple(each[fold] for _, each, _ in fitted)
         held_out = list(compress(samples, rows))
         keys = [*held_out, *(sample.source for sample in held_out)]
         siblings |= dict.fromkeys(keys, replace(panel, judges=blind))
@@ -77,8 +79,8 @@ def _fit_judge(
     families: np.ndarray,
     folds: Folds,
     own: np.ndarray,
-) -> tuple[Judge, list[Projection], np.ndarray]:
-    """The judge, each fold's projection, and every file's point under the one that lacked it."""
+) -> tuple[Judge, list[Judge], np.ndarray]:
+    """The judge, its sibling for each fold, and each file's scores from the one that lacked it."""
     every = spans[0][0].states[name]
     means = np.stack([_mean(file, name) for file in spans])
     edges = np.cumsum([len(state) for state in every.values()])[:-1]
@@ -96,15 +98,23 @@ def _fit_judge(
         projection: Projection = probe.model_
         return projection
 
-    projections = [project(~rows) for rows in folds.held_out()]
-    points = np.empty((len(spans), len(projections[0].bias)))
-    for rows, projection in zip(folds.held_out(), projections, strict=True):
+    def judge(projection: Projection, rows: np.ndarray) -> Judge:
+        # The clouds describe files from unseen sources, which lie less neatly than fitted ones.
+        rows = rows & own if len(set(synthetic[rows & own])) == 2 else rows
+        seen = points[rows], synthetic[rows], weights[rows], families[rows]
+        anomaly, cluster = RelativeAnomaly().fit(*seen).model_, ClusterAffinity().fit(*seen).model_
+        return Judge(name, chosen, projection, anomaly, cluster)
+
+    projections = [(project(~rows), rows) for rows in folds.held_out()]
+    points = np.empty((len(spans), len(projections[0][0].bias)))
+    for projection, rows in projections:
         points[rows] = projection(features[rows])
-    # The clouds describe files from unseen sources, which lie far less neatly than fitted ones.
-    seen = points[own], synthetic[own], weights[own], families[own]
-    anomaly, cluster = RelativeAnomaly().fit(*seen).model_, ClusterAffinity().fit(*seen).model_
-    judge = Judge(name, chosen, project(np.ones(len(spans), bool)), anomaly, cluster)
-    return judge, projections, points
+    siblings = [judge(projection, ~rows) for projection, rows in projections]
+    scores = np.empty((len(spans), len(SCORES)))
+    for sibling, rows in zip(siblings, folds.held_out(), strict=True):
+        scores[rows] = sibling.scores(points[rows])
+    everything = np.ones(len(spans), bool)
+    return judge(project(everything), everything), siblings, scores
 
 
 def _mean(spans: list[Span], name: str) -> np.ndarray:
