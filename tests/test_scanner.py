@@ -104,12 +104,13 @@ def test_a_picture_unlike_any_fitted_is_inconclusive(scanner):
 
 
 def test_a_declaration_decides_the_verdict_but_never_moves_the_score(scanner, records, tmp_path):
-    plain = records["redrawn-portrait.png"]
+    plain = records["coffee.jpg"]
     tags = PngImagePlugin.PngInfo()
     tags.add_text("parameters", "a pilot\nSteps: 20, Sampler: Euler a, CFG scale: 7, Seed: 1")
     Image.open(plain.path).save(tmp_path / "tagged.png", pnginfo=tags)
     tagged = scanner.scan(tmp_path / "tagged.png")
-    assert (tagged.verdict, tagged.basis) == ("likely_synthetic", "declaration")
+    assert (tagged.basis, tagged.provenance.declaration) == ("declaration", "generated")
+    assert tagged.verdict != plain.verdict
     assert tagged.score == plain.score
 
 

@@ -72,7 +72,7 @@ def encode_sound(
     levelled = (0.7 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(levelled[None], "flt", "mono")
     frame.sample_rate = RATE_HZ
-    with av.open(encoded := io.BytesIO(), "w", container) as file:
+    with av.open(encoded := io.BytesIO(), "w", container, options={"fflags": "bitexact"}) as file:
         stream = file.add_stream(codec, rate_hz, layout="mono", bit_rate=bit_rate)
         assert isinstance(stream, av.AudioStream)
         file.mux([*stream.encode(frame), *stream.encode(None)])
