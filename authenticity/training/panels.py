@@ -65,7 +65,7 @@ def fit_panel(kind: Kind, samples: Sequence[Sample]) -> FittedPanel:
     for fold, rows in enumerate(folds.held_out()):
         blind = tuple(each[fold] for _, each, _ in fitted)
         held_out = list(compress(samples, rows))
-        keys = [*held_out, *(sample.source for sample in held_out)]
+        keys: list[Sample | str] = [*held_out, *(sample.source for sample in held_out)]
         siblings |= dict.fromkeys(keys, replace(panel, judges=blind))
     grouped = folds.by_source and all(sample.example.group for sample in samples)
     return FittedPanel(panel, grouped, siblings)
