@@ -12,7 +12,6 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-import authenticity
 from authenticity.extractors.backbones import Pin
 from authenticity.records import AuthenticityError
 
@@ -47,7 +46,7 @@ def model_folder(pin: Pin) -> Path:
 
 def run_export(job: str, pin: Pin, argument: object) -> Any:
     """Runs a function of `export`, leaving torch and its memory out of this process."""
-    home = Path(authenticity.__file__).parents[1]
+    home = Path(__file__).parents[2]
     search = os.pathsep.join(filter(None, [str(home), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, "-P", "-m", "authenticity.extractors.export", job],
