@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
@@ -57,12 +58,12 @@ class Bundle:
             (folder / f"{name}.partial").replace(folder / name)
 
     @classmethod
-    def load(cls, folder: Path = SHIPPED) -> Self:
+    def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+        """The bundle in `folder`, or the shipped one."""
+        folder = SHIPPED if folder is None else Path(folder)
         try:
-            index, tensors = (
-                json.loads((folder / INDEX).read_bytes()),
-                (folder / TENSORS).read_bytes(),
-            )
+            index = json.loads((folder / INDEX).read_bytes())
+            tensors = (folder / TENSORS).read_bytes()
             if index["format"] != FORMAT:
                 raise ValueError(
                     f"it has format {index['format']}, and this release reads {FORMAT}"

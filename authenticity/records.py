@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+DEFAULT_FPR = 0.01
+
 
 class Kind(StrEnum):
     IMAGE = "image"
@@ -58,6 +60,11 @@ class AuthenticityError(Exception):
 
 class UsageError(AuthenticityError, ValueError):
     """The call itself is wrong: a bad option, manifest or folder."""
+
+
+def check_fpr(fpr: float) -> None:
+    if not 0 < fpr < 1:
+        raise UsageError(f"fpr is a share between 0 and 1, such as 0.01, not {fpr}")
 
 
 @dataclass(frozen=True)

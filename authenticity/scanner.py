@@ -6,21 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from authenticity import media, provenance
-from authenticity.bundle import SHIPPED, Bundle
+from authenticity.bundle import Bundle
 from authenticity.datasets import walk
 from authenticity.extractors.representer import TRANSCRIBER_PIN, Representer, Span, side_by_side
-from authenticity.extractors.runtime import RUNTIME
-from authenticity.fusion.calibration import DEFAULT_FPR, LEADING, panel_kind
+from authenticity.fusion.calibration import LEADING, panel_kind
 from authenticity.fusion.panel import Evidence, Glance, Panel
 from authenticity.fusion.verdict import conclude, too_small
 from authenticity.media import Decoders, Limits, Part, Summary
-from authenticity.records import Kind, Modality, Record, UsageError
+from authenticity.records import DEFAULT_FPR, Kind, Modality, Record, UsageError, check_fpr
+from authenticity.runtime import RUNTIME
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -44,10 +43,9 @@ class Scanner:
         limits: Limits | None = None,
         trust_anchors: str | None = None,
     ) -> None:
-        if not 0 < fpr < 1:
-            raise UsageError(f"fpr is a share between 0 and 1, such as 0.01, not {fpr}")
+        check_fpr(fpr)
         self.fpr = fpr
-        self.bundle = Bundle.load(SHIPPED if bundle is None else Path(bundle))
+        self.bundle = Bundle.load(bundle)
         smallest = min(kind.fprs[0] for kind in self.bundle.calibration.thresholds.values())
         if fpr != DEFAULT_FPR and fpr < smallest:
             raise UsageError(too_small(fpr, smallest))

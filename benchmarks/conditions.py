@@ -4,7 +4,6 @@ The manifest needs a `kind` column. Dubbing needs ffmpeg.
 """
 
 import argparse
-import csv
 import random
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 import authenticity
 from authenticity.datasets import Example, load_examples
+from authenticity.datasets.table import read_rows
 from authenticity.evaluation.metrics import auc
 from authenticity.media import RATE_HZ, read_picture, read_sound, read_text
 from authenticity.records import Modality, Record, Verdict
@@ -89,8 +89,8 @@ def main() -> None:
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--count", type=int, default=200, help="files of each kind")
     options = parser.parse_args()
-    with options.manifest.open(encoding="utf-8") as rows:
-        kinds = {Path(row["path"]).name: row["kind"] for row in csv.DictReader(rows)}
+    rows = read_rows(options.manifest, required=("path", "kind"))
+    kinds = {Path(row["path"]).name: row["kind"] for _, row in rows}
     examples = load_examples(options.manifest, "test")
     random.Random(0).shuffle(examples)
     scanner = authenticity.Scanner()

@@ -13,6 +13,7 @@ import authenticity
 from authenticity import AuthenticityError, Status, UsageError
 from authenticity.cli import figures, records
 from authenticity.cli.terminal import Notices, printable, progress_bar
+from authenticity.records import DEFAULT_FPR
 
 app = typer.Typer(
     help="Tell whether a picture, video, recording or transcript was made by a generator.",
@@ -48,7 +49,7 @@ SOUND = (Status.SCORED, Status.INSUFFICIENT)
 def scan(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders.")],
     format: Annotated[RecordFormat, typer.Option(case_sensitive=False)] = RecordFormat.TABLE,
-    fpr: Fpr = 0.01,
+    fpr: Fpr = DEFAULT_FPR,
     bundle: BundleFolder = None,
     transcript: Transcript = True,
     trust_anchors: Annotated[
@@ -83,7 +84,9 @@ def fit(
 
 
 @app.command()
-def calibrate(source: Source, out: Out, bundle: BundleFolder = None, fpr: Fpr = 0.01) -> None:
+def calibrate(
+    source: Source, out: Out, bundle: BundleFolder = None, fpr: Fpr = DEFAULT_FPR
+) -> None:
     """Adapt a bundle's thresholds and ratios to your own files, which may all be authentic."""
     adapted = authenticity.calibrate(source, out, bundle=bundle, fpr=fpr, progress=progress_bar)
     figures.show_bundle(adapted, out)
@@ -97,7 +100,7 @@ def evaluate(
     out: Annotated[
         Path | None, typer.Option(help="A folder for the figures and records.", file_okay=False)
     ] = None,
-    fpr: Fpr = 0.01,
+    fpr: Fpr = DEFAULT_FPR,
     bundle: BundleFolder = None,
     transcript: Transcript = True,
 ) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from authenticity.extractors.backbones import BACKBONES, Checkpoint, Embedder, Pin, States
-from authenticity.extractors.runtime import open_session
 from authenticity.extractors.store import model_folder
 from authenticity.media.parts import Part
 from authenticity.records import AuthenticityError, Modality
+from authenticity.runtime import open_session
 
 MAX_TOKENS = 192
 

@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from authenticity.extractors.runtime import open_session
+from authenticity.runtime import open_session
 
 # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would saturate.
 WEIGHT_LIMIT = 63

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from authenticity.extractors.backbones import BACKBONES, Pin, States
 from authenticity.extractors.embedders import load_embedder
 from authenticity.extractors.transcriber import MIN_SPEECH_S, Stretches, Transcriber, seconds
-from authenticity.media import RATE_HZ, Frame, Gap, Part, Passage, SpeechWindow, Summary, text_parts
+from authenticity.media import Frame, Gap, Part, Passage, SpeechWindow, Summary, text_parts
 from authenticity.records import AuthenticityError, Modality, Status
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -149,7 +149,7 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
 def _span(part: Part, jobs: dict[str, Future[States]]) -> Span:
     weight = 1.0
     if isinstance(part, SpeechWindow):
-        weight = len(part.samples) / RATE_HZ
+        weight = seconds([part])
     elif isinstance(part, Passage):
         weight = len(part.text.split())
     states = {name: job.result() for name, job in jobs.items()}

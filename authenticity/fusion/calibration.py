@@ -7,7 +7,6 @@ import numpy as np
 
 from authenticity.records import Kind, Modality
 
-DEFAULT_FPR = 0.01
 MISS_RATE = 0.05  # of synthetic files that may be called authentic
 TRANSCRIPT_LIMIT = 2.0  # on the words' score, since it was fitted on typed text
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
-from authenticity.fusion.calibration import DEFAULT_FPR, LEADING, Calibration, panel_kind
+from authenticity.fusion.calibration import LEADING, Calibration, panel_kind
 from authenticity.fusion.panel import Evidence
 from authenticity.media import Gap, Summary
 from authenticity.records import (
+    DEFAULT_FPR,
     Basis,
     Declaration,
     Kind,

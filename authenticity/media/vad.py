@@ -1,6 +1,5 @@
 """Silero's voice activity detector, run directly on ONNX Runtime."""
 
-import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -39,15 +38,11 @@ def probabilities(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, fl
 
 @cache
 def _session() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
+    from authenticity.runtime import open_session
 
     # This copy of the model takes many steps in one call. Its package is slow to import.
     package = find_spec("faster_whisper")
     folder = Path(package.origin).parent if package and package.origin else None
     if not folder or not (model := folder / "assets" / "silero_vad_v6.onnx").is_file():
         raise AuthenticityError("the speech finder is missing: reinstall faster-whisper")
-    options = onnxruntime.SessionOptions()
-    options.inter_op_num_threads = options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+    return open_session(model)

@@ -11,10 +11,10 @@ from authenticity.bundle import SHIPPED, Bundle
 from authenticity.datasets import Example, load_examples
 from authenticity.extractors.backbones import Pin, layer_of
 from authenticity.extractors.representer import TRANSCRIBER_PIN
-from authenticity.fusion.calibration import DEFAULT_FPR, LEADING
+from authenticity.fusion.calibration import LEADING
 from authenticity.fusion.panel import Panel
 from authenticity.progress import Progress, silently
-from authenticity.records import Kind, Modality, UsageError
+from authenticity.records import DEFAULT_FPR, Kind, Modality, UsageError, check_fpr
 from authenticity.scanner import PathLike, weigh
 from authenticity.training.panels import fit_panel
 from authenticity.training.pins import pin_backbones
@@ -47,8 +47,9 @@ def fit(
         examples = limit_sources(examples, most_per_source)
     # The shipped pins spare measuring and exporting the same backbones again.
     pins = pin_backbones(examples, Bundle.load().pins if SHIPPED.is_dir() else {})
-    samples = _usable(progress(extract(examples, pins, fitting=True), len(examples), "Reading"))
-    bundle = fit_samples(samples, pins, progress)
+    samples = list(progress(extract(examples, pins, fitting=True), len(examples), "Reading"))
+    _report_gaps(samples)
+    bundle = fit_samples([s for s in samples if not s.summary.gap], pins, progress)
     bundle.save(Path(out))
     return bundle
 
@@ -84,15 +85,11 @@ def calibrate(
 
     The judges stay as they are, so the files must not be those that they were fitted on.
     """
-    if not 0 < fpr < 1:
-        raise UsageError(f"fpr is a share between 0 and 1, such as 0.01, not {fpr}")
-    base, examples = (
-        Bundle.load(SHIPPED if bundle is None else Path(bundle)),
-        _examples(source, out),
-    )
+    check_fpr(fpr)
+    base, examples = Bundle.load(bundle), _examples(source, out)
     extracted = extract(examples, base.pins.values(), fitting=False)
     scored = [_score(s, base.panels) for s in progress(extracted, len(examples), "Scanning")]
-    _usable(file.sample for file in scored)
+    _report_gaps(file.sample for file in scored)
     calibration, validation = fit_calibration(scored, list(base.panels), base.calibration)
     if not validation:
         raise UsageError(f"no kind has the {FEWEST} usable authentic files that calibrating needs")
@@ -116,13 +113,11 @@ def _examples(source: PathLike, out: PathLike) -> list[Example]:
     return examples
 
 
-def _usable(samples: Iterable[Sample]) -> list[Sample]:
-    every = list(samples)
-    gaps = [(s.summary.gap, s.example.path) for s in every if s.summary.gap]
+def _report_gaps(samples: Iterable[Sample]) -> None:
+    gaps = [(s.summary.gap, s.example.path) for s in samples if s.summary.gap]
     for status, count in Counter(gap.status for gap, _ in gaps).items():
         gap, path = next(pair for pair in gaps if pair[0].status is status)
         log.warning(f"left out {count} {status} files, such as {path}: {gap.reason}")
-    return [sample for sample in every if not sample.summary.gap]
 
 
 def _labelled(samples: Sequence[Sample], kinds: set[Kind], modality: Modality) -> list[Sample]:

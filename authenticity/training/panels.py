@@ -87,10 +87,10 @@ def _fit_judge(
     states = dict(zip(every, np.split(means, edges, axis=1), strict=True))
     chosen, penalty = choose_states(states, synthetic, weights, folds)
     features = np.hstack([states[state] for state in chosen])
+    _, firsts = np.unique(np.char.add(families, synthetic.astype(str)), return_index=True)
 
     def project(rows: np.ndarray) -> Projection:
         # Rows of next to no weight give every family its axis, even if held out whole.
-        _, firsts = np.unique(np.char.add(families, synthetic.astype(str)), return_index=True)
         absent = firsts[~rows[firsts]]
         taken = np.append(np.flatnonzero(rows), absent)
         faint = np.where(rows[taken], weights[taken], 1e-9)

@@ -8,14 +8,13 @@ import numpy as np
 from authenticity.bundle import Validation
 from authenticity.evaluation.metrics import auc, cllr
 from authenticity.fusion.calibration import (
-    DEFAULT_FPR,
     LEADING,
     MISS_RATE,
     Calibration,
     Scale,
     Thresholds,
 )
-from authenticity.records import Kind, Modality
+from authenticity.records import DEFAULT_FPR, Kind, Modality
 from authenticity.training.folds import source_weights
 from authenticity.training.logistic import fit_logistic
 from authenticity.training.samples import Sample
